@@ -1,0 +1,45 @@
+"""Living, breakable worlds for Python. Subpackages load on first use."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from windthrow.core.errors import WindthrowError, WindthrowWarning
+
+if TYPE_CHECKING:
+    from windthrow import boxes, fracture, schedule, streaming, trees
+    from windthrow.geometry.material import Material, Texture
+    from windthrow.geometry.mesh import Mesh
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Material",
+    "Mesh",
+    "Texture",
+    "WindthrowError",
+    "WindthrowWarning",
+    "boxes",
+    "fracture",
+    "schedule",
+    "streaming",
+    "trees",
+]
+
+_SUBPACKAGES = ("adapters", "boxes", "fracture", "schedule", "streaming", "trees")
+_HOMES = {
+    "Material": "geometry.material",
+    "Mesh": "geometry.mesh",
+    "Texture": "geometry.material",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _SUBPACKAGES:
+        return import_module(f"windthrow.{name}")
+    if name in _HOMES:
+        return getattr(import_module(f"windthrow.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'windthrow' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

@@ -1,0 +1,3 @@
+"""Programs built on the public API alone."""
+
+__all__: list[str] = []

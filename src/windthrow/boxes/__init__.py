@@ -1,0 +1,3 @@
+"""Destructible 2D sprites."""
+
+__all__: list[str] = []

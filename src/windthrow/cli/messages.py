@@ -1,0 +1,19 @@
+"""What the commands print. Standard output carries results; all else goes to standard error."""
+
+import sys
+from contextlib import AbstractContextManager
+
+
+def say(message: str) -> None:
+    """One line on standard error. Names from users' files cannot steer the terminal."""
+    line = "".join(letter if letter.isprintable() else " " for letter in message)
+    print(line, file=sys.stderr, flush=True)
+
+
+def compile_notice() -> AbstractContextManager[None]:
+    """Inside this block, a wait for the compiler is explained, once."""
+    from windthrow.core.kernel import on_first_compile
+
+    return on_first_compile(
+        lambda: say("Compiling for this machine, which takes about half a minute and happens once.")
+    )

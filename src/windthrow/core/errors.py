@@ -1,0 +1,36 @@
+"""The errors and warnings that windthrow raises."""
+
+import difflib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+
+class WindthrowError(Exception):
+    """Bad input. The message is one line that names the cause and, where there is one, the cure."""
+
+
+class WindthrowWarning(UserWarning):
+    """Input that could be used, though not whole: a missing texture, say."""
+
+
+def unknown_name(kind: str, name: object, known: Iterable[str]) -> WindthrowError:
+    """The error for a `name` that is not among `known`, with the likeliest one suggested."""
+    choices = list(known)
+    close = difflib.get_close_matches(str(name).lower(), choices, n=1)
+    hint = f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(choices)}"
+    return WindthrowError(f"unknown {kind} {name!r}; {hint}")
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Turn a failed import of an optional dependency into an error that says how to install it."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise MissingExtraError(
+            f'{error.name} is not installed; in windthrow\'s folder, run: pip install ".[{extra}]"'
+        ) from error
+
+
+class MissingExtraError(WindthrowError, ImportError):
+    """An optional dependency is not installed."""

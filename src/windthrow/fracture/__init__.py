@@ -1,0 +1,3 @@
+"""Bake a model into pieces, and break it."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Meshes, materials and the algorithms on them."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""A frame schedule for any engine's loop."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""A streamed world that remembers its changes."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Grow trees, and fell them."""
+
+__all__: list[str] = []
