@@ -1,0 +1,89 @@
+"""A glazed vase: thin, hollow and small, where the buildings are thick and large."""
+
+from functools import cache
+
+import numpy as np
+
+from windthrow import Material, Mesh
+from windthrow.apps.scenes.lattice import unit
+from windthrow.apps.scenes.mason import circle
+from windthrow.apps.scenes.paint import blend, noise, normal_map, ramp, texture
+from windthrow.core.arrays import Floats
+from windthrow.core.maths import TAU
+
+_HEIGHT, _SIDES = 0.6, 40
+# (radius, height) in metres: out along the foot, up the outside, over the lip and down the inside.
+_OUTLINE = (
+    *((0.05, 0.0), (0.1, 0.0), (0.105, 0.0), (0.1, 0.03), (0.085, 0.05), (0.14, 0.14)),
+    *((0.205, 0.3), (0.18, 0.41), (0.07, 0.46), (0.06, 0.54), (0.11, 0.585), (0.11, 0.6)),
+    *((0.09, 0.6), (0.045, 0.545), (0.056, 0.45), (0.168, 0.4), (0.19, 0.3), (0.126, 0.145)),
+    *((0.07, 0.05), (0.02, 0.04)),
+)
+
+
+@cache
+def vase() -> Mesh:
+    """A blue and white vase 0.6 m high, with walls about 14 mm thick."""
+    profile = _rounded(_rounded(np.array(_OUTLINE)))
+    profile = np.vstack([(0, profile[0, 1]), profile, (0, profile[-1, 1])])
+    slopes = unit(np.gradient(profile, axis=0))
+    sines, cosines = circle(np.arange(_SIDES + 1) % _SIDES * (TAU / _SIDES)).T
+
+    def spun(radii: Floats, heights: Floats) -> Floats:
+        x, z = np.outer(radii, sines), np.outer(radii, cosines)
+        return np.column_stack([x.ravel(), heights.repeat(_SIDES + 1), z.ravel()])
+
+    ids = np.arange(len(profile) * (_SIDES + 1)).reshape(len(profile), -1)
+    lower = np.dstack([ids[:-1, :-1], ids[:-1, 1:], ids[1:, 1:]])[1:]  # none at either pole
+    upper = np.dstack([ids[:-1, :-1], ids[1:, 1:], ids[1:, :-1]])[:-1]
+    inside = np.arange(len(profile)) > profile[:, 1].argmax()
+    down = np.where(inside, 0.02, 1 - profile[:, 1] / _HEIGHT * 0.98)  # plain glaze at the top
+    return Mesh(
+        spun(*profile.T),
+        np.vstack([lower, upper]).reshape(-1, 3),
+        normals=spun(slopes[:, 1], -slopes[:, 0]),
+        uvs=np.column_stack([(ids % (_SIDES + 1)).ravel() * 4 / _SIDES, down.repeat(_SIDES + 1)]),
+        materials=[_glaze()],
+    )
+
+
+@cache
+def clay() -> Material:
+    """Fired earthenware, for the cut faces of the vase."""
+    grit = noise(np.random.default_rng(21), 128, 6, 60)
+    color = blend((0.72, 0.43, 0.28), (0.82, 0.56, 0.39), ramp(grit, -2, 2))
+    return Material(name="clay", texture=texture(color), normal_map=normal_map(0.003 * grit, 1.0))
+
+
+def _rounded(path: Floats) -> Floats:
+    """`path` with its corners cut, by Chaikin's rule."""
+    pairs = np.stack([0.75 * path[:-1] + 0.25 * path[1:], 0.25 * path[:-1] + 0.75 * path[1:]], 1)
+    return pairs.reshape(-1, 2)
+
+
+def _glaze() -> Material:
+    """A quarter of the way round: a flower between bands, leaves at the foot, waves at the neck."""
+    size = 512
+    x, y = np.meshgrid(np.linspace(-0.5, 0.5, size), np.linspace(1, 0, size))
+    across, up = 0.29 * x, _HEIGHT * (y - 0.49)  # metres from the flower's heart
+    radius, angle = np.hypot(across, up), np.arctan2(up, across)
+    petals = 0.04 + 0.036 * np.abs(np.cos(4 * angle))
+    vine = np.abs(up - 0.045 * np.sin(2 * TAU * x))
+    leaves = 0.17 + 0.11 * np.abs(np.cos(3 * np.pi * x))
+    strokes = [  # each is below 0 where there is paint
+        np.maximum(radius - petals, 0.022 - radius),
+        radius - 0.013,
+        np.maximum(vine - 0.004, 0.085 - radius),
+        np.hypot(0.29 * (np.abs(x) - 0.385), up - 0.012 * np.sign(x)) - 0.014,
+        _HEIGHT * np.maximum(y - leaves, 0.1 - y),
+        _HEIGHT * (np.abs(y - 0.85 - 0.02 * np.sin(2 * TAU * x)) - 0.012),
+        *(
+            _HEIGHT * (np.abs(y - level) - half)
+            for level, half in ((0.03, 0.04), (0.32, 0.005), (0.65, 0.005), (0.71, 0.035))
+        ),
+        _HEIGHT * (np.abs(y - 0.945) - 0.015),
+    ]
+    wash = noise(np.random.default_rng(22), size, 4, 60)
+    cobalt = blend((0.07, 0.15, 0.44), (0.17, 0.32, 0.64), ramp(wash, -2, 2))
+    color = blend((0.92, 0.92, 0.88), cobalt, ramp(np.min(strokes, axis=0), 0.001, -0.001))
+    return Material(name="glaze", roughness=0.25, texture=texture(color))
