@@ -1,3 +1,8 @@
-"""A streamed world that remembers its changes."""
+"""A streamed world that never shows half-loaded and remembers its changes."""
 
-__all__: list[str] = []
+from windthrow.streaming.parts import pack, unpack
+from windthrow.streaming.savefile import SaveFile
+from windthrow.streaming.settings import Budget
+from windthrow.streaming.streamer import Streamer
+
+__all__ = ["Budget", "SaveFile", "Streamer", "pack", "unpack"]

@@ -1,0 +1,26 @@
+"""Square windows of tiles."""
+
+from collections.abc import Container, Iterable
+from functools import lru_cache
+
+Key = tuple[int, int]
+
+
+def distance(a: Key, b: Key) -> int:
+    """The radius of the smallest window about `a` that holds `b`."""
+    return max(abs(a[0] - b[0]), abs(a[1] - b[1]))
+
+
+def window(centers: Iterable[Key], radius: int, without: Container[Key] = ()) -> list[Key]:
+    """The keys within `radius` of any of `centers`, nearest first, less those in `without`."""
+    centers = tuple(centers)
+    keys = ((x + dx, z + dz) for dx, dz in _offsets(radius) for x, z in centers)
+    return list(dict.fromkeys(key for key in keys if key not in without))
+
+
+@lru_cache(maxsize=8)
+def _offsets(radius: int) -> list[Key]:
+    """Ring by ring, and within a ring from the middles of its sides to its corners."""
+    span = range(-radius, radius + 1)
+    square = [(dx, dz) for dx in span for dz in span]
+    return sorted(square, key=lambda at: (distance(at, (0, 0)), at[0] ** 2 + at[1] ** 2))
