@@ -1,3 +1,21 @@
-"""Destructible 2D sprites."""
+"""Destructible 2D sprites, in plain Python and with no engine. Pixels, with y down."""
 
-__all__: list[str] = []
+from windthrow.boxes.chunk import Chunk
+from windthrow.boxes.destructible import Destructible
+from windthrow.boxes.events import Damaged, Drop, Event, Removed, Split
+from windthrow.boxes.field import Field
+from windthrow.boxes.materials import MATERIALS, Material, Particles
+
+__all__ = [
+    "MATERIALS",
+    "Chunk",
+    "Damaged",
+    "Destructible",
+    "Drop",
+    "Event",
+    "Field",
+    "Material",
+    "Particles",
+    "Removed",
+    "Split",
+]

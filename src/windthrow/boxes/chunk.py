@@ -1,0 +1,137 @@
+"""A box, or a part of one. Size, mass, body type and filter all follow from its `texture_rect`."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from windthrow.boxes.cuts import ROUNDING, RULES, Rect, Vec2, divide
+from windthrow.boxes.destructible import INDESTRUCTIBLE, Destructible
+from windthrow.core.maths import sin_cos
+
+WHOLE: Rect = (0.0, 0.0, 1.0, 1.0)
+
+
+@dataclass(slots=True)
+class Chunk:
+    """A live view of one chunk. Read it freely; change it only through its `Field`."""
+
+    id: int
+    origin: int  # the id that `Field.add` gave the whole box
+    kind: Destructible
+    sprite: str  # the name of its picture, for whatever draws it
+    full_size: Vec2  # px of the whole box
+    flip_x: bool
+    flip_y: bool
+    starts_static: bool
+    center: Vec2
+    angle: float  # radians; positive turns +x toward +y
+    texture_rect: Rect  # x, y, width and height in the unflipped picture, (0, 0) at the top left
+    health: float
+
+    @property
+    def size(self) -> Vec2:
+        return self.full_size[0] * self.texture_rect[2], self.full_size[1] * self.texture_rect[3]
+
+    @property
+    def area(self) -> float:
+        """Its share of the whole picture."""
+        return self.texture_rect[2] * self.texture_rect[3]
+
+    @property
+    def pixel_area(self) -> float:
+        return self.full_size[0] * self.full_size[1] * self.area
+
+    @property
+    def mass(self) -> float:
+        return self.kind.density * self.pixel_area
+
+    @property
+    def full_health(self) -> float:
+        return self.kind.max_health * self.area
+
+    @property
+    def dynamic(self) -> bool:
+        loose_at = self.kind.make_dynamic_below_area * (1 + ROUNDING)
+        return not self.starts_static or self.area <= loose_at
+
+    @property
+    def lying(self) -> bool:
+        """Whether it is a scrap that takes no damage and blocks no character or bullet."""
+        small = self.pixel_area < self.kind.disable_below_area * (1 - ROUNDING)
+        return small and self.texture_rect != WHOLE
+
+    @property
+    def takes_damage(self) -> bool:
+        return self.kind.max_health != INDESTRUCTIBLE and not self.lying
+
+    @property
+    def corners(self) -> tuple[Vec2, ...]:
+        """Clockwise on screen, from the one that is top left at angle 0."""
+        (x, y), (width, height), (sin, cos) = self.center, self.size, _turn(self.angle)
+        right, down = width / 2, height / 2
+        offsets = ((-right, -down), (right, -down), (right, down), (-right, down))
+        return tuple((x + cos * u - sin * v, y + sin * u + cos * v) for u, v in offsets)
+
+    @property
+    def bounds(self) -> Rect:
+        """The least x and y that it covers, then the greatest."""
+        xs, ys = zip(*self.corners, strict=True)
+        return min(xs), min(ys), max(xs), max(ys)
+
+    def distance_to(self, point: Vec2) -> float:
+        """In px, to its nearest point: 0 on or inside it."""
+        (u, v), (width, height) = _local(self, point, *_turn(self.angle)), self.size
+        beyond_u, beyond_v = max(abs(u) - width / 2, 0.0), max(abs(v) - height / 2, 0.0)
+        return math.sqrt(beyond_u * beyond_u + beyond_v * beyond_v)
+
+
+class Cut(NamedTuple):
+    spawned: Chunk
+    apart: Vec2  # the unit vector from the kept part to the spawned one
+    crack: tuple[Vec2, Vec2]
+
+
+def split(chunk: Chunk, at: Vec2, new_id: int) -> Cut:
+    """Shrink `chunk` to its bigger part and return the other. Neither moves in the picture."""
+    (x, y), size, (sin, cos) = chunk.center, chunk.size, _turn(chunk.angle)
+    axis, fraction = RULES[chunk.kind.rule](size, _local(chunk, at, sin, cos))
+    dx, dy = (cos, sin) if axis == 0 else (-sin, cos)
+    if chunk.flip_y if axis else chunk.flip_x:  # from here on, measure along the picture
+        fraction, dx, dy = 1 - fraction, -dx, -dy
+    kept, spawned = divide(chunk.texture_rect, axis, fraction)
+    if fraction < 0.5 - ROUNDING:
+        kept, spawned, dx, dy = spawned, kept, -dx, -dy
+    half_kept = chunk.full_size[axis] * kept[axis + 2] / 2
+    half_spawned = chunk.full_size[axis] * spawned[axis + 2] / 2
+
+    other = Chunk(
+        new_id,
+        chunk.origin,
+        chunk.kind,
+        chunk.sprite,
+        chunk.full_size,
+        chunk.flip_x,
+        chunk.flip_y,
+        chunk.starts_static,
+        center=(x + dx * half_kept, y + dy * half_kept),
+        angle=chunk.angle,
+        texture_rect=spawned,
+        health=0.0,
+    )
+    chunk.center, chunk.texture_rect = (x - dx * half_spawned, y - dy * half_spawned), kept
+    chunk.health, other.health = chunk.full_health, other.full_health
+
+    offset, reach = half_kept - half_spawned, size[1 - axis] / 2
+    x, y = x + dx * offset, y + dy * offset
+    return Cut(
+        other, (dx, dy), ((x + dy * reach, y - dx * reach), (x - dy * reach, y + dx * reach))
+    )
+
+
+def _turn(angle: float) -> Vec2:
+    return sin_cos(angle) if angle else (0.0, 1.0)
+
+
+def _local(chunk: Chunk, point: Vec2, sin: float, cos: float) -> Vec2:
+    x, y = point[0] - chunk.center[0], point[1] - chunk.center[1]
+    return cos * x + sin * y, cos * y - sin * x
