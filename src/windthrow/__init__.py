@@ -7,6 +7,7 @@ from windthrow.core.errors import WindthrowError, WindthrowWarning
 
 if TYPE_CHECKING:
     from windthrow import boxes, fracture, schedule, streaming, trees
+    from windthrow.formats.models import read_mesh
     from windthrow.geometry.material import Material, Texture
     from windthrow.geometry.mesh import Mesh
 
@@ -20,6 +21,7 @@ __all__ = [
     "WindthrowWarning",
     "boxes",
     "fracture",
+    "read_mesh",
     "schedule",
     "streaming",
     "trees",
@@ -30,6 +32,7 @@ _HOMES = {
     "Material": "geometry.material",
     "Mesh": "geometry.mesh",
     "Texture": "geometry.material",
+    "read_mesh": "formats.models",
 }
 
 

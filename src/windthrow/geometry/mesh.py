@@ -1,6 +1,7 @@
 """An immutable triangle mesh."""
 
 from collections.abc import Sequence
+from itertools import accumulate, zip_longest
 from typing import Any
 
 import numpy as np
@@ -90,6 +91,43 @@ def trusted_mesh(positions: Floats, triangles: Ints, face_materials: Ints, **res
     return mesh
 
 
+def join_meshes(parts: Sequence[Mesh], materials: Sequence[Material]) -> Mesh:
+    """One mesh of `parts`, whose `face_materials` all index `materials`.
+
+    Where only some parts have an attribute, the others get zeros, or white for a colour.
+    """
+    check_triangle_count(sum(len(part.triangles) for part in parts))
+    if not parts:
+        return Mesh([], [], materials=materials)
+    sizes = [len(part.positions) for part in parts]
+    starts = accumulate(sizes, initial=0)
+
+    def column(arrays: Sequence[Floats | None], width: int, fill: float) -> Floats | None:
+        if all(array is None for array in arrays):
+            return None
+        filled = [
+            np.full((size, width), fill) if array is None else array
+            for array, size in zip(arrays, sizes, strict=True)
+        ]
+        return frozen(np.concatenate(filled))
+
+    return trusted_mesh(
+        frozen(np.concatenate([part.positions for part in parts])),
+        frozen(np.concatenate([part.triangles + next(starts) for part in parts])),
+        frozen(np.concatenate([part.face_materials for part in parts])),
+        normals=column([part.normals for part in parts], 3, 0.0),
+        tangents=column([part.tangents for part in parts], 4, 0.0),
+        uvs=tuple(column(sets, 2, 0.0) for sets in zip_longest(*(part.uvs for part in parts))),
+        colors=column([part.colors for part in parts], 4, 1.0),
+        materials=tuple(materials),
+    )
+
+
+def check_triangle_count(count: int) -> None:
+    if count > MAX_TRIANGLES:
+        raise WindthrowError(f"{count:,} triangles are over the limit of {MAX_TRIANGLES:,}")
+
+
 def _numbers(name: str, values: ArrayLike) -> NDArray[Any]:
     try:
         array = np.asarray(values)
@@ -120,8 +158,7 @@ def _indices(name: str, values: ArrayLike, shape: tuple[int, ...], low: int, end
     if array.ndim != len(shape) or array.shape[-1] != shape[-1]:
         wanted = str(shape).replace("-1", "m")
         raise WindthrowError(f"{name} must have shape {wanted}, not {array.shape}")
-    if len(array) > MAX_TRIANGLES:
-        raise WindthrowError(f"{len(array):,} triangles are over the limit of {MAX_TRIANGLES:,}")
+    check_triangle_count(len(array))
     if array.dtype.kind == "f" and not np.array_equal(array, np.floor(array)):
         raise WindthrowError(f"{name} must be whole numbers")
     if array.min() < low or array.max() >= end:

@@ -1,0 +1,124 @@
+"""Reading glTF materials. Each keeps its JSON, so that a writer can give it back unchanged."""
+
+import json
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from windthrow.core.errors import WindthrowError
+from windthrow.formats import images
+from windthrow.formats.gltf import fields
+from windthrow.formats.gltf.document import Document, Json, data_uri
+from windthrow.formats.gltf.fields import Place, look_up, put
+from windthrow.formats.source import find_beside, warn
+from windthrow.geometry.material import Material, Texture
+
+_SHARES = ("color", "metallic", "roughness", "emissive")
+_ROOT_METADATA = ("KHR_xmp", "KHR_xmp_json_ld")  # these point into lists that are not carried over
+
+
+def read_materials(document: Document) -> list[Material]:
+    reader = _Reader(document)
+    return [reader.material(index) for index in range(len(document.json.get("materials", [])))]
+
+
+class _Reader:
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._image = cache(self._load_image)
+
+    def material(self, index: int) -> Material:
+        entry = self._copy("materials", index)
+        values = {
+            name: look_up(entry, *field) for name, field in fields.value_fields(entry).items()
+        }
+        values |= {name: np.clip(values[name], 0, 1).tolist() for name in _SHARES}
+        maps = {}
+        for place in list(_map_places(entry)):
+            if texture := self._texture(look_up(entry, place)):
+                maps[place] = texture
+            put(entry, place, {} if texture else None)  # an empty object keeps the order of keys
+        values |= {name: maps.pop(place, None) for name, place in fields.map_places(entry).items()}
+        required = self._document.json.get("extensionsRequired", [])
+        return Material(
+            **values,
+            unlit=look_up(entry, fields.UNLIT) is not None,
+            _gltf=_text({"material": entry, "required": required}),
+            _other_maps=tuple(maps.items()),
+        )
+
+    def _texture(self, reference: Json) -> Texture | None:
+        entry = self._copy("textures", reference["index"])
+        encodings = []
+        for place in [(), *(("extensions", name) for name in entry.get("extensions", {}))]:
+            source = look_up(entry, (*place, "source"))
+            if source is None:
+                continue
+            image = self._copy("images", source)
+            if data := self._image(source):
+                kept = {key: image[key] for key in image if key not in ("uri", "bufferView")}
+                encodings.append((data, _text({"index": source, "image": kept})))
+            put(entry, place or ("source",), None)
+        if not encodings:
+            return None
+        sampler = self._copy("samplers", entry["sampler"]) if "sampler" in entry else {}
+        values: Json = {
+            "uv_set": look_up(reference, *fields.uv_set_field(reference)),
+            "wrap": [fields.WRAPS.get(sampler.get(key, 0), "repeat") for key in ("wrapS", "wrapT")],
+            **{name: look_up(reference, *at) for name, at in fields.TRANSFORM_FIELDS.items()},
+        }
+        return Texture(
+            encodings[0][0],
+            images.mime_type(encodings[0][0]) or "",
+            **values,
+            nearest=sampler.get("magFilter") == fields.NEAREST,
+            mipmaps=sampler.get("minFilter") not in (fields.NEAREST, fields.LINEAR),
+            _gltf=_text({"reference": reference, "texture": entry, "sampler": sampler}),
+            _encodings=tuple(encodings),
+        )
+
+    def _load_image(self, index: int) -> bytes | None:
+        document = self._document
+        image = document.item("images", index)
+        try:
+            if "bufferView" in image:
+                view = document.view(image["bufferView"])
+                document.expand(len(view))
+                return images.embeddable(bytes(view))
+            if image.get("uri", "").startswith("data:"):
+                return images.embeddable(data_uri(image["uri"]))
+            return images.read_image(find_beside(document.path, image.get("uri", "")))
+        except (WindthrowError, ValueError) as error:
+            warn(document.path, f"the texture in images[{index}] is left out: {error}")
+            return None
+
+    def _copy(self, kind: str, index: Any) -> Json:
+        """An entry to edit. Some exporters write null for what is absent."""
+        entry: Json = _cleaned(self._document.item(kind, index))
+        return entry
+
+
+def _cleaned(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    return {
+        key: item if key == "extras" else _cleaned(item)
+        for key, item in value.items()
+        if item is not None and key not in _ROOT_METADATA
+    }
+
+
+def _map_places(entry: Json, above: Place = ()) -> Iterator[Place]:
+    """Where a material refers to textures. glTF's extensions all end such keys alike."""
+    for key, value in entry.items():
+        if isinstance(value, dict) and key != "extras":
+            if key.endswith("Texture") or (above and "index" in value and "Texture" in key):
+                yield (*above, key)
+            else:
+                yield from _map_places(value, (*above, key))
+
+
+def _text(entry: Json) -> str:
+    return json.dumps(entry, allow_nan=False)

@@ -1,0 +1,132 @@
+"""Where a glTF scene puts its nodes.
+
+A transform is an array (..., 3, 4), a matrix beside a translation. Products are spelled out, since
+BLAS rounds differently from one machine to the next.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from windthrow.core.arrays import Floats
+from windthrow.core.errors import WindthrowError
+from windthrow.formats.gltf.document import Document, Json
+
+INSTANCING = "EXT_mesh_gpu_instancing"
+IDENTITY = np.eye(3, 4)
+
+_PARTS = {"translation": (0.0, 0.0, 0.0), "rotation": (0.0, 0.0, 0.0, 1.0), "scale": (1.0,) * 3}
+
+
+def turned(matrices: Floats, vectors: Floats) -> Floats:
+    """`vectors` (..., 3) through the 3 by 3 part of `matrices`."""
+    x, y, z = (matrices[..., axis] * vectors[..., axis, None] for axis in range(3))
+    return x + y + z
+
+
+def composed(outer: Floats, inner: Floats) -> Floats:
+    x, y, z = (outer[..., :, axis, None] * inner[..., None, axis, :] for axis in range(3))
+    product = x + y + z
+    product[..., 3] += outer[..., 3]
+    return product
+
+
+def from_columns(values: Any) -> Floats:
+    """Transforms from glTF's rows of 16 numbers."""
+    return np.asarray(values, np.float64).reshape(-1, 4, 4).swapaxes(1, 2)[:, :3]
+
+
+def shown_nodes(document: Document) -> tuple[list[int], dict[int, Floats]]:
+    """The nodes of the default scene in order, and the world transform of every node."""
+    count = len(document.json.get("nodes", []))
+    children = [document.item("nodes", node).get("children", []) for node in range(count)]
+    parents: dict[int, int] = {}
+    for node in range(count):
+        for child in children[node]:
+            document.item("nodes", child)
+            if parents.setdefault(child, node) != node:
+                raise WindthrowError(f"nodes[{child}] has two parents, or is part of a cycle")
+    roots = [node for node in range(count) if node not in parents]
+    world: dict[int, Floats] = {}
+    for node in _depth_first(roots, children):
+        local = _local_transform(document.item("nodes", node))
+        world[node] = composed(world[parents[node]], local) if node in parents else local
+    if len(world) < count:
+        raise WindthrowError("its nodes form a cycle")
+    if document.json.get("scenes"):
+        roots = document.item("scenes", document.json.get("scene", 0)).get("nodes", [])
+        for root in roots:
+            document.item("nodes", root)
+    return _depth_first(roots, children), world
+
+
+def instance_count(document: Document, node: Json) -> int:
+    return max(map(document.count, _instance_attributes(node).values()), default=1)
+
+
+def placements(document: Document, node: Json, world: Floats) -> Floats:
+    """The world transform of each copy that `node` draws, (copies, 3, 4)."""
+    attributes = _instance_attributes(node)
+    if not attributes:
+        return world[None]
+    for accessor in attributes.values():
+        document.array(accessor)
+    count = instance_count(document, node)
+    parts = [
+        document.floats(attributes[name], count)
+        if name in attributes
+        else np.broadcast_to(default, (count, len(default)))
+        for name, default in _PARTS.items()
+    ]
+    return composed(world, _from_parts(*parts))
+
+
+def _instance_attributes(node: Json) -> dict[str, int]:
+    attributes = node.get("extensions", {}).get(INSTANCING, {}).get("attributes", {})
+    return {name.lower(): index for name, index in attributes.items() if name.lower() in _PARTS}
+
+
+def _depth_first(roots: list[int], children: list[list[int]]) -> list[int]:
+    seen: dict[int, None] = {}
+    pending = roots[::-1]
+    while pending:
+        if (node := pending.pop()) not in seen:
+            seen[node] = None
+            pending += children[node][::-1]
+    return list(seen)
+
+
+def _local_transform(node: Json) -> Floats:
+    if "matrix" in node:
+        return from_columns(node["matrix"]).reshape(3, 4)
+    parts = (np.array(node.get(name, default), np.float64) for name, default in _PARTS.items())
+    return _from_parts(*parts).reshape(3, 4)
+
+
+def _from_parts(translation: Floats, rotation: Floats, scale: Floats) -> Floats:
+    x, y, z, w = rotation.T
+    square = x * x + y * y + z * z + w * w
+    two = 2.0 / np.where(square > 0, square, 1.0)  # this also brings the quaternion to length 1
+    sx, sy, sz = scale.T
+    tx, ty, tz = translation.T
+    rows = [
+        [
+            (1 - two * (y * y + z * z)) * sx,
+            two * (x * y - z * w) * sy,
+            two * (x * z + y * w) * sz,
+            tx,
+        ],
+        [
+            two * (x * y + z * w) * sx,
+            (1 - two * (x * x + z * z)) * sy,
+            two * (y * z - x * w) * sz,
+            ty,
+        ],
+        [
+            two * (x * z - y * w) * sx,
+            two * (y * z + x * w) * sy,
+            (1 - two * (x * x + y * y)) * sz,
+            tz,
+        ],
+    ]
+    return np.moveaxis(np.array(rows), (0, 1), (-2, -1))

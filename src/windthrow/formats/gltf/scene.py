@@ -1,0 +1,146 @@
+"""The default scene of a glTF file as one mesh in world space."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from windthrow.core.arrays import Floats
+from windthrow.core.errors import WindthrowError
+from windthrow.formats.attributes import finite, unit_rows
+from windthrow.formats.gltf import compression, nodes
+from windthrow.formats.gltf.document import Document, Json
+from windthrow.formats.gltf.materials import read_materials
+from windthrow.formats.gltf.primitives import Primitive, declared_triangles
+from windthrow.geometry.material import MAX_UV_SETS
+from windthrow.geometry.mesh import Mesh, check_triangle_count, join_meshes, trusted_mesh
+
+MAX_DRAWN_PRIMITIVES = 1_000_000
+
+_UNDERSTOOD = (compression.DRACO, *compression.MESHOPT, nodes.INSTANCING, "KHR_mesh_quantization")
+_LEAVE_SHAPE_ALONE = ("material", "texture", "light", "animation", "physics", "xmp", "audio")
+
+
+def parse(data: bytes, path: Path) -> Mesh:
+    document = Document(data, path)
+    for name in document.json.get("extensionsRequired", []):
+        if name not in _UNDERSTOOD and not any(word in name for word in _LEAVE_SHAPE_ALONE):
+            raise WindthrowError(f"it needs the extension {name}; export it without that")
+    if not document.json.get("nodes"):  # a bare library of meshes
+        count = len(document.json.get("meshes", []))
+        document.json |= {"nodes": [{"mesh": mesh} for mesh in range(count)], "scenes": []}
+    shown, world = nodes.shown_nodes(document)
+    drawn = _drawn_primitives(document, shown)
+    parts = [part for node in drawn for part in _node_parts(document, node, drawn[node], world)]
+    mesh = join_meshes(parts, read_materials(document))
+    if not np.isfinite(mesh.positions).all():
+        raise WindthrowError("it has positions that are NaN or infinite")
+    return mesh
+
+
+def _drawn_primitives(document: Document, shown: list[int]) -> dict[int, list[Json]]:
+    """Each node's primitives that have triangles, once all copies are known to fit the limits."""
+    surveyed: dict[int, tuple[list[Json], int]] = {}
+    drawn, triangles, primitives = {}, 0, 0
+    for index in shown:
+        node = document.item("nodes", index)
+        if "mesh" not in node or not (copies := nodes.instance_count(document, node)):
+            continue
+        listed = document.item("meshes", node["mesh"]).get("primitives", [])
+        if node["mesh"] not in surveyed:
+            counts = [declared_triangles(document, primitive) for primitive in listed]
+            filled = [primitive for primitive, count in zip(listed, counts, strict=True) if count]
+            surveyed[node["mesh"]] = filled, sum(counts)
+        filled, count = surveyed[node["mesh"]]
+        if filled:
+            drawn[index] = filled
+            triangles, primitives = triangles + copies * count, primitives + len(filled)
+    check_triangle_count(triangles)
+    if primitives > MAX_DRAWN_PRIMITIVES:
+        raise WindthrowError(
+            f"{primitives:,} primitives are over the limit of {MAX_DRAWN_PRIMITIVES:,}"
+        )
+    return drawn
+
+
+def _node_parts(
+    document: Document, index: int, entries: list[Json], world: dict[int, Floats]
+) -> Iterator[Mesh]:
+    node = document.item("nodes", index)
+    weights = node.get("weights") or document.item("meshes", node["mesh"]).get("weights", [])
+    copies = nodes.placements(document, node, world[index])[:, None]
+    joints = _joint_transforms(document, node["skin"], world) if "skin" in node else None
+    for entry in entries:
+        primitive = Primitive(document, entry)
+        if "material" in entry:
+            document.item("materials", entry["material"])
+        skinned = None if joints is None else _skinning(primitive, joints, world[index])
+        transforms = copies if skinned is None else skinned[None]
+        yield _placed(primitive, transforms, weights, entry.get("material", -1))
+
+
+def _joint_transforms(document: Document, index: int, world: dict[int, Floats]) -> Floats:
+    skin = document.item("skins", index)
+    for joint in skin["joints"]:
+        document.item("nodes", joint)
+    poses = np.array([world[joint] for joint in skin["joints"]])
+    if "inverseBindMatrices" not in skin:
+        return poses
+    unbind = nodes.from_columns(document.floats(skin["inverseBindMatrices"]))
+    return nodes.composed(poses, unbind[: len(poses)])
+
+
+def _skinning(primitive: Primitive, joints: Floats, unweighted: Floats) -> Floats | None:
+    """A transform for each vertex, or None where the primitive has no weights."""
+    blended, total, group = np.zeros((1, 3, 4)), np.zeros((1, 1, 1)), 0
+    while (ids := primitive.attribute(f"JOINTS_{group}", 4)) is not None:
+        if (weights := primitive.attribute(f"WEIGHTS_{group}", 4)) is None:
+            break
+        ids = np.where(weights > 0, ids, 0)
+        if ids.size and not 0 <= ids.min() <= ids.max() < len(joints):
+            raise WindthrowError("a vertex has a joint index out of range")
+        for column in range(4):
+            weight = weights[:, column, None, None]
+            blended = blended + weight * joints[ids[:, column].astype(np.int64)]
+            total = total + weight
+        group += 1
+    return np.where(total > 0, blended / total, unweighted) if group else None
+
+
+def _placed(primitive: Primitive, transforms: Floats, weights: list[float], material: int) -> Mesh:
+    """`primitive` under `transforms`, of shape (copies, vertices or 1, 3, 4)."""
+    local = primitive.morphed("POSITION", 3, weights)
+    assert local is not None
+    copies, count = len(transforms), len(local)
+    positions = nodes.turned(transforms, local) + transforms[..., 3]
+
+    rows = transforms[..., :3]
+    cofactors = np.cross(rows[..., [1, 2, 0], :], rows[..., [2, 0, 1], :])
+    signs = np.where((rows * cofactors)[..., 0, :].sum(axis=-1, keepdims=True) < 0, -1.0, 1.0)
+    mirrored = np.broadcast_to(signs < 0, (copies, count, 1))[:, primitive.triangles[:, 0]]
+    triangles = np.where(mirrored, primitive.triangles[:, [0, 2, 1]], primitive.triangles)
+    triangles = (triangles + count * np.arange(copies)[:, None, None]).reshape(-1, 3)
+
+    if (normals := primitive.morphed("NORMAL", 3, weights)) is not None:
+        normals = unit_rows(nodes.turned(cofactors, normals) * signs).reshape(-1, 3)
+    if (tangents := primitive.morphed("TANGENT", 4, weights)) is not None:
+        hands = np.where(tangents[:, 3:] < 0, -signs, signs)
+        along = unit_rows(nodes.turned(transforms, tangents))
+        tangents = np.concatenate([along, hands], axis=-1).reshape(-1, 4)
+    if (colors := primitive.attribute("COLOR_0", 4, 3)) is not None:
+        opaque = np.column_stack([finite(colors), np.ones(count)])
+        colors = np.tile(opaque[:, :4], (copies, 1))
+    uvs = [primitive.attribute(f"TEXCOORD_{index}", 2) for index in range(MAX_UV_SETS)]
+    while uvs and uvs[-1] is None:
+        uvs.pop()
+    return trusted_mesh(
+        positions.reshape(-1, 3),
+        triangles.astype(np.int32),
+        np.full(len(triangles), material, np.int32),
+        normals=normals,
+        tangents=tangents,
+        uvs=tuple(
+            np.tile(np.zeros((count, 2)) if uv is None else finite(uv), (copies, 1)) for uv in uvs
+        ),
+        colors=colors,
+    )

@@ -1,0 +1,133 @@
+"""Wavefront MTL, mapped to metallic-roughness materials."""
+
+import math
+import re
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from windthrow.core.errors import WindthrowError
+from windthrow.formats.images import texture_beside
+from windthrow.formats.source import find_beside, read_source, warn
+from windthrow.formats.text import decode, plain_text
+from windthrow.geometry.material import Material, Texture
+
+_Statements = dict[str, str]  # what follows each keyword, the keyword in lower case
+_MAP_OPTION = re.compile(
+    r"-(?:(imfchan|type)\s+\w+|([a-z]+)((?:\s+(?:on|off|[-+]?[\d.,]+(?:e[-+]?\d+)?)(?=\s))+))\s+",
+    re.IGNORECASE,
+)
+
+
+def read_materials(
+    model: Path, libraries: list[str], names: list[str]
+) -> tuple[list[Material], list[int]]:
+    """The materials that `model` calls `names`, and each name's index among them, or -1.
+
+    One more index comes last, for faces that name no material.
+    """
+    defined: dict[str, tuple[Path, _Statements]] = {}
+    files = _find_libraries(model, libraries)
+    for file in files:
+        try:
+            defined |= {name: (file, found) for name, found in _read_library(file).items()}
+        except WindthrowError as error:
+            warn(model, f"materials are left out: {error}")
+    if not names and len(defined) == 1 and libraries:  # the one material is meant for everything
+        return [_material(*next(iter(defined.items())))], [0]
+    if defined and (lost := [name for name in names if name not in defined and name != "(null)"]):
+        warn(model, f"the material {lost[0]!r} is not in {files[0].name}")
+    known = {name: index for index, name in enumerate(name for name in names if name in defined)}
+    load = cache(texture_beside)
+    materials = [_material(name, defined[name], load) for name in known]
+    return materials, [*(known.get(name, -1) for name in names), -1]
+
+
+def _find_libraries(model: Path, libraries: list[str]) -> list[Path]:
+    """A line may name one file with spaces in its name, or several files."""
+    found = []
+    for line in dict.fromkeys(libraries):
+        try:
+            found.append(find_beside(model, line))
+        except WindthrowError as error:
+            several = re.split(r"(?i)(?<=\.mtl)\s+", line)
+            for name in several if len(several) > 1 else [model.stem + ".mtl"]:
+                try:
+                    found.append(find_beside(model, name))
+                except WindthrowError:
+                    warn(model, f"materials are left out: {error}")
+    return found
+
+
+def _read_library(file: Path) -> dict[str, _Statements]:
+    library: dict[str, _Statements] = {}
+    statements: _Statements = {}
+    for line in plain_text(read_source(file)[1]).replace(b"\t", b" ").split(b"\n"):
+        keyword, _, rest = decode(line.strip()).partition(" ")
+        if keyword.lower() == "newmtl":
+            statements = library[rest.strip()] = {}
+        else:
+            statements[keyword.lower()] = rest.strip()
+    return library
+
+
+def _material(
+    name: str, definition: tuple[Path, _Statements], load: Any = texture_beside
+) -> Material:
+    file, statements = definition
+    shares, find_map = partial(_shares, statements), partial(_map, statements, partial(load, file))
+    texture, emissive_map = find_map("map_kd"), find_map("map_ke")
+    # MeshLab writes "Tr 1" for opaque and others "Tr 0"; nobody means invisible.
+    alpha = shares("d", 1.0 - shares("tr", 0.0)[0] % 1.0)[0]
+    shininess = min(max([*_floats(statements.get("ns", "")), 10.0][0], 0.0), 1000.0)
+    is_cut_out = texture is not None and "map_d" in statements
+    # Exporters put a normal map under map_Bump, where a height map may be too.
+    bump_is_normal = re.search(r"(?i)nor|nrm|_n\.", statements.get("map_bump", ""))
+    red, green, blue = (1.0, 1.0, 1.0) if texture else shares("kd", 0.8)
+    return Material(
+        name=name,
+        color=(red, green, blue, alpha),
+        metallic=shares("pm", 0.0)[0],
+        roughness=shares("pr", 1.0 - math.sqrt(shininess / 1000.0))[0],
+        texture=texture,
+        normal_map=find_map("norm") or (find_map("map_bump") if bump_is_normal else None),
+        emissive=(1.0, 1.0, 1.0) if emissive_map else shares("ke", 0.0),
+        emissive_map=emissive_map,
+        alpha_mode="BLEND" if alpha < 1.0 else "MASK" if is_cut_out else "OPAQUE",
+    )
+
+
+def _floats(text: str) -> list[float]:
+    values = []
+    for word in text.partition("#")[0].replace(",", ".").split():
+        with suppress(ValueError):
+            values.append(float(word))
+    return [value for value in values if math.isfinite(value)]
+
+
+def _shares(statements: _Statements, keyword: str, default: float) -> tuple[float, float, float]:
+    """Three numbers from 0 to 1; a single one stands for all three."""
+    values = _floats(statements.get(keyword, "")) or [default]
+    red, green, blue = (min(max(value, 0.0), 1.0) for value in (values * 3)[:3])
+    return red, green, blue
+
+
+def _map(statements: _Statements, load: Any, keyword: str) -> Texture | None:
+    name, options = statements.get(keyword, ""), {}
+    while option := _MAP_OPTION.match(name):
+        options[(option[2] or "").lower()] = option[3]
+        name = name[option.end() :]
+    texture: Texture | None = load(name) if name else None
+    if texture is None:
+        return None
+    scale_u, scale_v = [*_floats(options.get("s", "")), 1.0, 1.0][:2]
+    shift_u, shift_v = [*_floats(options.get("o", "")), 0.0, 0.0][:2]
+    clamped = "on" in options.get("clamp", "")
+    return replace(
+        texture,
+        scale=(scale_u, scale_v),
+        offset=(shift_u, 1.0 - scale_v - shift_v),  # v counts from the other edge
+        wrap=("clamp", "clamp") if clamped else texture.wrap,
+    )

@@ -1,0 +1,145 @@
+"""Wavefront OBJ. One pass sorts the lines by kind, and numpy reads each kind at once."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from windthrow.core.arrays import Floats, Longs
+from windthrow.core.errors import WindthrowError
+from windthrow.formats.attributes import flipped_uvs, unit_rows
+from windthrow.formats.mtl import read_materials
+from windthrow.formats.polygons import triangulate
+from windthrow.formats.text import decode, numbers, plain_text, word_starts, words_per_line
+from windthrow.geometry.color import to_linear
+from windthrow.geometry.mesh import Mesh, check_triangle_count
+
+
+@dataclass
+class _Lines:
+    """What follows each keyword."""
+
+    positions: list[bytes] = field(default_factory=list)
+    uvs: list[bytes] = field(default_factory=list)
+    normals: list[bytes] = field(default_factory=list)
+    faces: list[bytes] = field(default_factory=list)
+    libraries: list[str] = field(default_factory=list)
+    material_names: dict[str, int] = field(default_factory=dict)
+    # Four numbers a face: how many positions, UVs and normals precede it, and its material.
+    contexts: list[int] = field(default_factory=list)
+
+
+def parse(data: bytes, path: Path) -> Mesh:
+    lines = _sort_lines(plain_text(data))
+    if not lines.faces:
+        return Mesh([], [])
+    check_triangle_count(len(lines.faces))
+    contexts = np.reshape(lines.contexts, (-1, 4))
+    corners, sizes = _corners(lines, contexts[:, :3])
+    points, widths = _table("v", lines.positions, 3, 7)
+    triangles, owners = triangulate(points[corners[:, 0], :3], sizes)
+    vertices, ids = _distinct(corners)
+    uvs = _look_up(flipped_uvs(_table("vt", lines.uvs, 1, 2)[0]), vertices[:, 1])
+    normals = _look_up(unit_rows(_table("vn", lines.normals, 3, 3)[0]), vertices[:, 2])
+    materials, used = read_materials(path, lines.libraries, list(lines.material_names))
+    return Mesh(
+        points[vertices[:, 0], :3],
+        ids[triangles],
+        normals=normals,
+        uvs=uvs,
+        colors=_colors(points, widths)[vertices[:, 0]] if widths.max() >= 6 else None,
+        materials=materials,
+        face_materials=np.array(used)[contexts[owners, 3]],
+    )
+
+
+def _sort_lines(text: bytes) -> _Lines:
+    lines, material = _Lines(), -1
+    text = re.sub(rb"(?m)^[ \t]*#.*", b"", text.replace(b"\t", b" "))
+    for line in re.sub(rb"\\ *\n", b" ", text).split(b"\n"):
+        keyword, _, rest = line.lstrip().partition(b" ")
+        match keyword.lower():
+            case b"v":
+                lines.positions.append(rest)
+            case b"f":
+                lines.faces.append(rest)
+                lines.contexts += len(lines.positions), len(lines.uvs), len(lines.normals), material
+            case b"vt":
+                lines.uvs.append(rest)
+            case b"vn":
+                lines.normals.append(rest)
+            case b"usemtl":
+                names = lines.material_names
+                material = names.setdefault(decode(rest.strip()), len(names))
+            case b"mtllib":
+                lines.libraries.append(decode(rest.strip()))
+    return lines
+
+
+def _joined(rows: list[bytes]) -> bytes:
+    return re.sub(rb"(?<!1\.)#.*", b"", b"\n".join(rows))  # "1.#IND" is a number, not a comment
+
+
+def _table(keyword: str, rows: list[bytes], least: int, most: int) -> tuple[Floats, Longs]:
+    """The first `most` numbers of each row, padded with zeros, and how many it really has."""
+    text = _joined(rows)
+    widths = words_per_line(text, word_starts(text))[: len(rows)]
+    if (short := np.flatnonzero(widths < least)).size:
+        line = f"{keyword} {decode(rows[short[0]])}".strip()
+        raise WindthrowError(f"the line {line!r} has too few numbers; is the file truncated?")
+    return _padded(numbers(text), widths, most), widths
+
+
+def _padded(values: Floats, widths: Longs, most: int) -> Floats:
+    table, starts = np.zeros((len(widths), most)), np.cumsum(widths) - widths
+    for column in range(most):
+        present = widths > column
+        table[present, column] = values[starts[present] + column]
+    return table
+
+
+def _corners(lines: _Lines, preceding: Longs) -> tuple[Longs, Longs]:
+    """Each corner's position, UV and normal, from 0 and -1 for none; and each face's size."""
+    text = _joined(lines.faces).replace(b"//", b"/0/")
+    starts, spaced = word_starts(text), text.replace(b"/", b" ")
+    sizes = words_per_line(text, starts)
+    if sizes[-1] < 3:
+        raise WindthrowError("its last face has under three corners; is the file truncated?")
+    values = numbers(spaced)
+    if not np.array_equal(values, np.floor(values)):
+        raise WindthrowError("a face has an index that is not a whole number")
+    widths = np.diff(np.searchsorted(word_starts(spaced), starts), append=len(values))
+    written = _padded(values, widths, 3)
+    corners = np.where(written < 0, written + np.repeat(preceding, sizes, axis=0), written - 1)
+    tables = {"vertex": lines.positions, "UV": lines.uvs, "normal": lines.normals}
+    for column, (kind, rows) in enumerate(tables.items()):
+        stray = (corners[:, column] < 0) | (corners[:, column] >= len(rows))
+        if column and not rows:  # some exporters write the indices of what they left out
+            corners[:, column] = -1
+        elif (stray := stray & ((written[:, column] != 0) | (column == 0))).any():
+            index = written[stray.argmax(), column]
+            raise WindthrowError(f"a face names {kind} {index:.0f}, out of range for {len(rows):,}")
+    return corners.astype(np.int64), sizes
+
+
+def _distinct(corners: Longs) -> tuple[Longs, Longs]:
+    """The different rows of `corners` in order, and which of them each row is."""
+    order = np.lexsort(corners.T[::-1])
+    ranked = corners[order]
+    is_new = np.concatenate([[True], (ranked[1:] != ranked[:-1]).any(axis=1)])
+    ids = np.empty(len(corners), np.int64)
+    ids[order] = np.cumsum(is_new) - 1
+    return ranked[is_new], ids
+
+
+def _look_up(table: Floats, rows: Longs) -> Floats | None:
+    return np.where(rows[:, None] < 0, 0.0, table[rows]) if rows.max() >= 0 else None
+
+
+def _colors(points: Floats, widths: Longs) -> Floats:
+    """The colours that follow positions, from 0 to 1 or to 255; white where there is none."""
+    colors = points[:, 3:] / (255 if points[widths >= 6, 3:].max() > 2 else 1)
+    colors[widths < 6] = 1.0
+    colors[widths < 7, 3] = 1.0
+    return to_linear(colors)

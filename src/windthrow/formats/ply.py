@@ -1,0 +1,214 @@
+"""PLY, ASCII or binary in either byte order."""
+
+import re
+import struct
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from windthrow.core.arrays import Floats, Longs
+from windthrow.core.errors import WindthrowError
+from windthrow.formats.attributes import flipped_uvs, unit_rows
+from windthrow.formats.images import texture_beside
+from windthrow.formats.polygons import triangulate
+from windthrow.formats.text import decode, numbers, plain_text
+from windthrow.geometry.color import to_linear
+from windthrow.geometry.material import Material
+from windthrow.geometry.mesh import Mesh, check_triangle_count
+
+_TYPES = {
+    name: code
+    for code, names in {
+        "b": "char int8",
+        "B": "uchar uint8",
+        "h": "short int16",
+        "H": "ushort uint16",
+        "i": "int int32",
+        "I": "uint uint32",
+        "q": "int64",
+        "Q": "uint64",
+        "f": "float float32",
+        "d": "double float64",
+    }.items()
+    for name in names.split()
+}
+_BYTE_ORDERS = {"ascii": "", "binary_little_endian": "<", "binary_big_endian": ">"}
+
+
+class _Property(NamedTuple):
+    name: str
+    kind: str  # a struct code
+    length_kind: str  # that of a list's length; empty for a single value
+
+
+@dataclass
+class _Element:
+    count: int
+    properties: list[_Property] = field(default_factory=list)
+    values: dict[str, NDArray[Any]] = field(default_factory=dict)  # lists are laid end to end
+    lengths: dict[str, Longs] = field(default_factory=dict)
+
+    def columns(self, *spellings: str) -> Floats | None:
+        """The first group of properties, such as "x y z", that is all there."""
+        for names in map(str.split, spellings):
+            if all(name in self.values for name in names):
+                return np.column_stack([self.values[name] for name in names]).astype(np.float64)
+        return None
+
+
+def parse(data: bytes, path: Path) -> Mesh:
+    if b"end_header" not in data:
+        data = plain_text(data)
+    end = re.search(rb"(?<=[\r\n])[ \t]*end_header[ \t]*(\r\n|\n|\r|\Z)", data)
+    if not end:
+        raise WindthrowError("it is truncated: 'end_header' is missing")
+    header = decode(plain_text(data[: end.start()]))
+    order, elements = _read_header(header)
+    if "vertex" not in elements or "face" not in elements:
+        raise WindthrowError("it holds no faces; a point cloud must be meshed first")
+    check_triangle_count(elements["face"].count)
+    # ASCII is read as if it were binary with every value a double.
+    body = data[end.end() :] if order else numbers(plain_text(data[end.end() :])).tobytes()
+    offset = 0
+    for name, element in elements.items():
+        try:
+            offset = _read_element(element, body, offset, order)
+        except (struct.error, EOFError):
+            raise WindthrowError(
+                f"it is truncated: it declares {element.count:,} of {name!r} and holds fewer"
+            ) from None
+    named = re.search(r"(?im)^\s*comment\s+TextureFile\s+(.+)", header)
+    texture = texture_beside(path, named[1]) if named else None
+    materials = [Material(texture=texture)] if texture else []
+    return _mesh(elements["vertex"], elements["face"], materials)
+
+
+def _read_header(header: str) -> tuple[str, dict[str, _Element]]:
+    order, element = None, _Element(0)
+    elements: dict[str, _Element] = {}
+    for line in header.split("\n"):
+        match line.lower().split():
+            case ["format", name, *_] if name in _BYTE_ORDERS:
+                order = _BYTE_ORDERS[name]
+            case ["element", name, count] if count.isdecimal() and name not in elements:
+                element = elements[name] = _Element(int(count))
+            case ["property", "list", length, kind, name] if {length, kind} <= _TYPES.keys():
+                element.properties.append(_Property(name, _TYPES[kind], _TYPES[length]))
+            case ["property", kind, name] if kind in _TYPES:
+                element.properties.append(_Property(name, _TYPES[kind], ""))
+            case ["format" | "element" | "property", *_]:
+                raise WindthrowError(f"its header has a bad line: {line.strip()!r}")
+    if order is None:
+        raise WindthrowError("its header names no format")
+    return order, elements
+
+
+def _read_element(element: _Element, body: bytes, offset: int, order: str) -> int:
+    """Fill `element` from the rows at `offset`, and return where they end."""
+    if not element.properties or not element.count:
+        return offset
+    codes = [
+        (order + kind, length and order + length) if order else ("d", length and "d")
+        for _, kind, length in element.properties
+    ]
+    if element.count * sum(struct.calcsize(b or a) for a, b in codes) > len(body) - offset:
+        raise EOFError
+    starts, lengths, end = _even_rows(codes, body, offset, element.count) or _walk_rows(
+        codes, body, offset, element.count
+    )
+    for column, (name, _, is_list) in enumerate(element.properties):
+        kind, counts = np.dtype(codes[column][0]), lengths[:, column]
+        firsts = starts[:, column] - (np.cumsum(counts) - counts) * kind.itemsize
+        places = np.repeat(firsts, counts) + np.arange(counts.sum()) * kind.itemsize
+        element.values[name] = _at_every_byte(body, kind)[places]
+        if is_list:
+            element.lengths[name] = counts
+    return end
+
+
+def _at_every_byte(body: bytes, kind: np.dtype[Any]) -> NDArray[Any]:
+    return np.ndarray(max(len(body) - kind.itemsize + 1, 0), kind, body, strides=1)
+
+
+def _walk_rows(
+    codes: list[tuple[str, str]], body: bytes, offset: int, count: int
+) -> tuple[Longs, Longs, int]:
+    """Where each property of each row starts, how many values it has, and where the rows end."""
+    starts, lengths = [], []
+    for _ in range(count):
+        for code, length_code in codes:
+            length = 1
+            if length_code:
+                length = int(struct.unpack_from(length_code, body, offset)[0])
+                offset += struct.calcsize(length_code)
+            starts.append(offset)
+            lengths.append(length)
+            offset += length * struct.calcsize(code)
+            if length < 0 or offset > len(body):
+                raise EOFError
+    return np.reshape(starts, (count, -1)), np.reshape(lengths, (count, -1)), offset
+
+
+def _even_rows(
+    codes: list[tuple[str, str]], body: bytes, offset: int, count: int
+) -> tuple[Longs, Longs, int] | None:
+    """As `_walk_rows`, at once, if every row is laid out like the first."""
+    starts, lengths, first_end = _walk_rows(codes, body, offset, 1)
+    end = offset + count * (first_end - offset)
+    if end > len(body):
+        return None
+    starts = starts + np.arange(count)[:, None] * (first_end - offset)
+    for column, (_, length_code) in enumerate(codes):
+        if length_code:
+            kind = np.dtype(length_code)
+            found = _at_every_byte(body, kind)[starts[:, column] - kind.itemsize]
+            if (found != lengths[0, column]).any():
+                return None
+    return starts, np.broadcast_to(lengths, starts.shape), end
+
+
+def _colors(element: _Element) -> Floats | None:
+    for prefix in ("", "diffuse_"):
+        rgb = f"{prefix}red {prefix}green {prefix}blue"
+        colors = element.columns(f"{rgb} alpha", rgb)
+        if colors is not None:
+            kind = next(kind for name, kind, _ in element.properties if name == f"{prefix}red")
+            is_share = kind in "fd" and colors.max() <= 1
+            return to_linear(colors / (1 if is_share else 65535 if kind == "H" else 255))
+    return None
+
+
+def _mesh(vertices: _Element, faces: _Element, materials: list[Material]) -> Mesh:
+    listed = next((n for n in ("vertex_indices", "vertex_index") if n in faces.lengths), None)
+    positions = vertices.columns("x y z")
+    if listed is None or positions is None:
+        raise WindthrowError(
+            "it holds no faces over x, y and z; a point cloud must be meshed first"
+        )
+    corners, sizes = faces.values[listed].astype(np.int64), faces.lengths[listed]
+    if (stray := corners[(corners < 0) | (corners >= len(positions))]).size:
+        raise WindthrowError(f"a face names vertex {stray[0]}, out of range for {len(positions):,}")
+    triangles, _ = triangulate(positions[corners], sizes)
+    normals, colors = vertices.columns("nx ny nz"), _colors(vertices)
+    uvs = vertices.columns("s t", "u v", "texture_u texture_v", "texture_s texture_t")
+
+    face_colors = _colors(faces) if colors is None else None
+    has_corner_uvs = np.array_equal(faces.lengths.get("texcoord", ()), 2 * sizes)
+    if face_colors is None and not has_corner_uvs:
+        triangles = corners[triangles]
+    else:  # what belongs to a face needs vertices of its own
+        positions = positions[corners]
+        normals, colors, uvs = (a if a is None else a[corners] for a in (normals, colors, uvs))
+        colors = colors if face_colors is None else np.repeat(face_colors, sizes, axis=0)
+        uvs = faces.values["texcoord"].reshape(-1, 2) if has_corner_uvs else uvs
+    return Mesh(
+        positions,
+        triangles,
+        normals=None if normals is None else unit_rows(normals),
+        uvs=None if uvs is None else flipped_uvs(uvs),
+        colors=colors,
+        materials=materials,
+    )

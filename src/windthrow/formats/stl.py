@@ -1,0 +1,59 @@
+"""STL, binary or ASCII. Its facet normals are often wrong, so the winding alone is used."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from windthrow.core.arrays import Floats
+from windthrow.core.errors import WindthrowError
+from windthrow.formats.text import numbers, plain_text, word_starts, words_per_line
+from windthrow.geometry.mesh import Mesh, check_triangle_count
+
+_HEADER_BYTES = 84
+_FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])
+
+
+def is_whole_binary(data: bytes) -> bool:
+    """Whether `data` is exactly as long as a binary STL with its header would be."""
+    return len(data) == _HEADER_BYTES + _declared_facets(data) * _FACET.itemsize
+
+
+def parse(data: bytes, path: Path) -> Mesh:
+    is_text = not is_whole_binary(data) and b"\0" not in plain_text(data[:1024])
+    corners = _ascii_corners(plain_text(data).lower()) if is_text else _binary_corners(data)
+    return Mesh(corners, np.arange(len(corners)).reshape(-1, 3))
+
+
+def _declared_facets(data: bytes) -> int:
+    return int.from_bytes(data[80:_HEADER_BYTES], "little")
+
+
+def _binary_corners(data: bytes) -> Floats:
+    declared, held = _declared_facets(data), (len(data) - _HEADER_BYTES) // _FACET.itemsize
+    if declared > held:
+        raise WindthrowError(
+            f"it is truncated, or not STL: it declares {declared:,} triangles "
+            f"and holds {max(held, 0):,}"
+        )
+    count = declared or held  # a writer that streams may never go back to fill in the count
+    check_triangle_count(count)
+    return np.frombuffer(data, _FACET, count, _HEADER_BYTES)["corners"].reshape(-1, 3)
+
+
+def _ascii_corners(text: bytes) -> Floats:
+    if not text.lstrip().startswith(b"solid"):
+        raise WindthrowError("its content is not STL, nor another kind of model")
+    if not re.search(rb"end\s*solid", text[text.rfind(b"endfacet") + 1 :]):
+        raise WindthrowError("it is truncated: 'endsolid' is missing")
+    facets = text.count(b"endloop")
+    check_triangle_count(facets)
+    loops = re.findall(rb"loop\s+(vertex\s[^l]*)\sendloop", text)
+    rows = b"".join(loops).replace(b"\n", b" ").replace(b"vertex", b"\n")
+    if (
+        len(loops) != facets
+        or any(loop.count(b"vertex") != 3 for loop in loops)
+        or (words_per_line(rows, word_starts(rows))[1:] != 3).any()
+    ):
+        raise WindthrowError("a facet does not have three vertices of three numbers each")
+    return numbers(rows).reshape(-1, 3)

@@ -1,0 +1,29 @@
+"""sRGB, in which people pick colours and most files store them, and linear light."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from windthrow.core.arrays import Floats
+
+
+def to_linear(colors: ArrayLike) -> Floats:
+    """Rows of sRGB or sRGBA from 0 to 1 as linear RGBA, with the same bits on every machine."""
+    encoded = np.clip(np.nan_to_num(np.asarray(colors, np.float64), nan=1.0), 0.0, 1.0)
+    rgb = encoded[..., :3]
+    base = (rgb + 0.055) / 1.055
+    square = base * base
+    root = np.sqrt(np.sqrt(square))
+    for _ in range(6):  # Newton's method for the fifth root: base ** 2.4 is square * root
+        root = (4.0 * root + square / (root * root * root * root)) / 5.0
+    linear = np.ones((*encoded.shape[:-1], 4))
+    linear[..., : encoded.shape[-1]] = encoded
+    linear[..., :3] = np.where(rgb <= 0.04045, rgb / 12.92, np.minimum(square * root, 1.0))
+    return linear
+
+
+def to_srgb(colors: Floats) -> Floats:
+    """Rows of linear RGBA as sRGBA."""
+    encoded = np.clip(colors, 0.0, 1.0)
+    rgb = encoded[..., :3]
+    encoded[..., :3] = np.where(rgb <= 0.0031308, rgb * 12.92, 1.055 * rgb ** (1 / 2.4) - 0.055)
+    return encoded
