@@ -68,6 +68,11 @@ def uv_set_field(reference: Json) -> Field:
     return Field(("texCoord",) if look_up(reference, overruled) is None else overruled, 0)
 
 
+def filtering(sampler: Json) -> tuple[bool, bool]:
+    """A sampler as Texture's `nearest` and `mipmaps`."""
+    return sampler.get("magFilter") == NEAREST, sampler.get("minFilter") not in (NEAREST, LINEAR)
+
+
 def look_up(entry: Any, place: Place, default: Any = None) -> Any:
     for key in place:
         if not isinstance(entry, dict) or entry.get(key) is None:

@@ -69,12 +69,11 @@ class _Reader:
             "wrap": [fields.WRAPS.get(sampler.get(key, 0), "repeat") for key in ("wrapS", "wrapT")],
             **{name: look_up(reference, *at) for name, at in fields.TRANSFORM_FIELDS.items()},
         }
+        values["nearest"], values["mipmaps"] = fields.filtering(sampler)
         return Texture(
             encodings[0][0],
             images.mime_type(encodings[0][0]) or "",
             **values,
-            nearest=sampler.get("magFilter") == fields.NEAREST,
-            mipmaps=sampler.get("minFilter") not in (fields.NEAREST, fields.LINEAR),
             _gltf=_text({"reference": reference, "texture": entry, "sampler": sampler}),
             _encodings=tuple(encodings),
         )

@@ -1,0 +1,122 @@
+"""Meshes as the arrays of valid glTF primitives, a whole batch at once.
+
+Equal float64 points of meshes with one origin round to equal float32 points, so what is closed
+stays closed.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from windthrow.core.arrays import Bools, Floats, Longs
+from windthrow.core.errors import WindthrowError
+from windthrow.formats.attributes import unit_rows
+from windthrow.geometry.material import Material, textures_of
+from windthrow.geometry.mesh import Mesh, join_meshes
+
+
+class Packed(NamedTuple):
+    """A group is the triangles of one mesh that share a material."""
+
+    owners: list[int]  # each group's mesh
+    materials: list[Material | None]
+    vertex_counts: Longs
+    index_counts: Longs
+    indices: NDArray[Any]  # one group after another, each counting from 0
+    attributes: dict[str, tuple[NDArray[np.float32], Bools]]  # rows, and the groups that have them
+
+
+def singles(values: ArrayLike) -> NDArray[np.float32]:
+    with np.errstate(over="ignore"):
+        rounded = np.asarray(values).astype("<f4")
+    if not np.isfinite(rounded).all():
+        raise WindthrowError("the model has numbers too large for glTF's 32 bits; scale it down")
+    return rounded
+
+
+def pack(meshes: Sequence[Mesh], origins: ArrayLike) -> Packed:
+    whole = join_meshes(meshes, ())
+    span = max(len(mesh.materials) for mesh in meshes) + 1
+    keys = np.repeat(np.arange(len(meshes)) * span, [len(mesh.triangles) for mesh in meshes])
+    keys += whole.face_materials + 1
+    order = np.argsort(keys, kind="stable")
+    keys, groups, triangle_counts = np.unique(keys[order], return_inverse=True, return_counts=True)
+    owners, slots = np.divmod(keys, span)
+    sources = [meshes[owner] for owner in owners]
+    materials = [(None, *mesh.materials)[slot] for mesh, slot in zip(sources, slots, strict=True)]
+
+    corners = groups[:, None] * len(whole.positions) + whole.triangles[order]
+    distinct, triangles = np.unique(corners, return_inverse=True)
+    triangles = triangles.reshape(-1, 3)
+    vertex_groups, used = np.divmod(distinct, len(whole.positions))
+    vertex_counts = np.bincount(vertex_groups)
+    starts = np.cumsum(vertex_counts) - vertex_counts
+    index_type = "<u2" if vertex_counts.max() <= 0xFFFF else "<u4"
+
+    points = whole.positions[used] - np.asarray(origins, np.float64)[owners[vertex_groups]]
+    columns = [
+        ("POSITION", points, np.ones(len(owners), bool)),
+        *_directions(whole, used, triangles, starts, materials),
+        *_paint(whole, used, sources, materials),
+    ]
+    return Packed(
+        owners.tolist(),
+        materials,
+        vertex_counts,
+        triangle_counts * 3,
+        (triangles - starts[groups, None]).astype(index_type).reshape(-1, 1),
+        {
+            name: (singles(rows[present[vertex_groups]]), present)
+            for name, rows, present in columns
+            if present.any()
+        },
+    )
+
+
+def _directions(
+    whole: Mesh, used: Longs, triangles: Longs, starts: Longs, materials: list[Material | None]
+) -> Iterator[tuple[str, Floats, Bools]]:
+    """glTF wants all of a primitive's normals and tangents at length 1, or none at all."""
+    normals = np.zeros((len(used), 3)) if whole.normals is None else unit_rows(whole.normals[used])
+    given = normals.any(axis=1)
+    is_bumpy = [material is not None and material.normal_map is not None for material in materials]
+    has_normals = np.logical_or.reduceat(given, starts) | is_bumpy
+    if has_normals.any() and not given.all():
+        normals[~given] = _vertex_normals(whole.positions[used], triangles)[~given]
+    yield "NORMAL", normals, has_normals
+    if whole.tangents is not None:
+        along = unit_rows(whole.tangents[used, :3])
+        given = along.any(axis=1)
+        along[~given] = _perpendiculars(normals[~given])
+        tangents = np.column_stack([along, np.where(whole.tangents[used, 3] < 0, -1.0, 1.0)])
+        yield "TANGENT", tangents, np.logical_or.reduceat(given, starts) & has_normals
+
+
+def _paint(
+    whole: Mesh, used: Longs, sources: list[Mesh], materials: list[Material | None]
+) -> Iterator[tuple[str, Floats, Bools]]:
+    """Colours and UV sets. A set that a material reads must exist, if only as zeros."""
+    read = [textures_of(material) if material else [] for material in materials]
+    needed = [max((texture.uv_set + 1 for texture in maps), default=0) for maps in read]
+    set_counts = np.maximum(needed, [len(mesh.uvs) for mesh in sources])
+    for index in range(set_counts.max()):
+        uvs = whole.uvs[index][used] if index < len(whole.uvs) else np.zeros((len(used), 2))
+        yield f"TEXCOORD_{index}", uvs, set_counts > index
+    if whole.colors is not None:
+        has_colors = np.array([mesh.colors is not None for mesh in sources])
+        yield "COLOR_0", np.clip(whole.colors[used], 0.0, 1.0), has_colors
+
+
+def _vertex_normals(points: Floats, triangles: Longs) -> Floats:
+    a, b, c = points[triangles.T]
+    sums = np.zeros_like(points)
+    np.add.at(sums, triangles, np.cross(b - a, c - a)[:, None])
+    normals = unit_rows(sums)
+    normals[~normals.any(axis=1), 1] = 1.0
+    return normals
+
+
+def _perpendiculars(normals: Floats) -> Floats:
+    return unit_rows(np.cross(np.eye(3)[np.abs(normals).argmin(axis=1)], normals))
