@@ -1,0 +1,29 @@
+"""Drawing with Panda3D, and with Ursina, which runs on it. Coordinates stay windthrow's."""
+
+from windthrow.core.errors import needs_extra
+
+with needs_extra("panda3d"):
+    from windthrow.adapters.panda3d.images import save_gif, save_picture
+    from windthrow.adapters.panda3d.pictures import picture
+    from windthrow.adapters.panda3d.scene import Scene
+    from windthrow.adapters.panda3d.shadows import Shadows
+    from windthrow.adapters.panda3d.studio import Studio
+    from windthrow.adapters.panda3d.weather import DAY, EVENING, STUDIO, Sky, Wind
+    from windthrow.adapters.panda3d.window import draws_in_software, open_window, screenshot
+
+__all__ = [
+    "DAY",
+    "EVENING",
+    "STUDIO",
+    "Scene",
+    "Shadows",
+    "Sky",
+    "Studio",
+    "Wind",
+    "draws_in_software",
+    "open_window",
+    "picture",
+    "save_gif",
+    "save_picture",
+    "screenshot",
+]

@@ -1,0 +1,49 @@
+"""The sky behind everything: a gradient, the sun and drifting clouds."""
+
+from functools import cache
+
+import numpy as np
+from panda3d.core import CullBinManager, NodePath, OmniBoundingVolume, Texture
+
+from windthrow.adapters.panda3d import frames
+from windthrow.adapters.panda3d.geoms import geom_node, make_geom
+from windthrow.adapters.panda3d.programs import glsl, program
+from windthrow.adapters.panda3d.shadows import CASTERS
+from windthrow.adapters.panda3d.textures import image_texture
+
+_BOX_FACES = ((0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3))
+
+
+def make_dome() -> NodePath:
+    points = frames.corners(np.array([[-1.0] * 3, [1.0] * 3]))
+    triangles = np.array(_BOX_FACES)[:, [0, 1, 2, 0, 2, 3]]
+    dome = geom_node("sky", make_geom(points, triangles, (("vertex", 3),)))
+    dome.node().set_bounds(OmniBoundingVolume())
+    dome.node().final = True
+    dome.set_shader(program(glsl("dome.vert"), glsl("air.glsl", "wind.glsl", "dome.frag")))
+    dome.set_shader_input("wt_clouds", _clouds())
+    dome.set_two_sided(True)
+    dome.set_depth_write(False)
+    draw_late(dome, 1)
+    dome.hide(CASTERS)
+    return dome
+
+
+def draw_late(node: NodePath, order: int) -> None:
+    """Draw a backdrop after the solid things, so that what they hide of it is never shaded."""
+    bins = CullBinManager.get_global_ptr()
+    if bins.find_bin("backdrop") < 0:
+        bins.add_bin("backdrop", CullBinManager.BT_fixed, 25)  # between opaque and transparent
+    node.set_bin("backdrop", order)
+
+
+@cache
+def _clouds() -> Texture:
+    """Fractal noise that tiles: white noise, weighted by frequency."""
+    size = 512
+    white = np.random.default_rng(5).standard_normal((size, size))
+    frequency = size * np.hypot(np.fft.fftfreq(size)[:, None], np.fft.rfftfreq(size))
+    weight = (frequency**2 + 30.0) ** -0.9 * (frequency > 1.5)
+    noise = np.fft.irfft2(np.fft.rfft2(white) * weight)
+    grey = (255 * np.clip(0.5 + 0.14 * noise / noise.std(), 0, 1)).astype(np.uint8)
+    return image_texture(np.repeat(grey[:, :, None], 4, axis=2), srgb=False)

@@ -1,0 +1,41 @@
+"""Frames of reference. Matrices are Panda3D's way round: a row for each axis, then the origin."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from panda3d.core import CS_default, CS_yup_right, LMatrix4f
+
+from windthrow.core.arrays import Floats
+
+
+def to_engine() -> LMatrix4f:
+    """From Y up and right-handed to the engine's axes: Z up in Panda3D, left-handed in Ursina."""
+    return LMatrix4f.convert_mat(CS_yup_right, CS_default)
+
+
+def looking(eye: ArrayLike, forward: ArrayLike) -> Floats:
+    """The frame of an upright camera at `eye` whose -Z points along `forward`."""
+    back = -np.asarray(forward, float)
+    back /= np.linalg.norm(back)
+    level = np.hypot(back[0], back[2])
+    right = np.array([back[2], 0.0, -back[0]]) / level if level > 1e-9 else np.array([1.0, 0, 0])
+    frame = np.eye(4)
+    frame[:, :3] = right, np.cross(back, right), back, np.asarray(eye, float)
+    return frame
+
+
+def towards(azimuth: float | Floats, elevation: float | Floats) -> Floats:
+    """The unit vector `azimuth` round from +Z towards +X, and `elevation` above the level."""
+    level = np.cos(elevation)
+    return np.array([level * np.sin(azimuth), np.sin(elevation), level * np.cos(azimuth)])
+
+
+def corners(bounds: Floats) -> Floats:
+    """The eight corners of a box, from its lowest and highest."""
+    return np.array([[x, y, z] for x in bounds[:, 0] for y in bounds[:, 1] for z in bounds[:, 2]])
+
+
+def rotated(rotations: Floats, points: Floats) -> Floats:
+    """`points` turned by xyzw quaternions, row by row."""
+    axis, w = rotations[..., :3], rotations[..., 3:]
+    turned: Floats = points + 2.0 * np.cross(axis, np.cross(axis, points) + w * points)
+    return turned

@@ -1,0 +1,60 @@
+"""Frames as images, and images as files."""
+
+import io
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from panda3d.core import Texture
+from PIL import Image
+
+from windthrow.core import checks
+from windthrow.core.errors import WindthrowError
+from windthrow.core.files import PathLike, write_file
+
+_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP", ".gif": "GIF"}
+_BAYER = np.array([[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [15, 7, 13, 5]])
+
+
+def texture_image(texture: Texture) -> Image.Image:
+    """The RGBA image that was copied from a framebuffer into `texture`."""
+    data = bytes(texture.get_ram_image())
+    size = texture.x_size, texture.y_size
+    if texture.num_components == 3:
+        return Image.frombytes("RGB", size, data, "raw", "BGR", 0, -1).convert("RGBA")
+    return Image.frombytes("RGBA", size, data, "raw", "BGRA", 0, -1)
+
+
+def save_picture(image: Image.Image, path: PathLike) -> None:
+    """Write `image` in the format that the name's ending asks for: PNG, JPEG, WebP or GIF."""
+    kind = _FORMATS.get(Path(path).suffix.lower())
+    if kind is None:
+        raise WindthrowError(f"cannot write {path}: a picture's name ends in {', '.join(_FORMATS)}")
+    stream = io.BytesIO()
+    (image.convert("RGB") if kind == "JPEG" else image).save(stream, kind, quality=90)
+    write_file(path, stream.getbuffer())
+
+
+def save_gif(frames: Sequence[Image.Image], path: PathLike, *, rate: float = 25.0) -> None:
+    """Write `frames` as a GIF that loops, at `rate` frames a second (at most 50)."""
+    milliseconds = 10 * round(100 / checks.positive("rate", rate, 50))
+    if not frames:
+        raise WindthrowError(f"cannot write {path}: there are no frames")
+    samples = [frame.convert("RGB").reduce(2) for frame in frames[:: max(len(frames) // 8, 1)]]
+    strip = Image.fromarray(
+        np.concatenate([np.asarray(each).reshape(1, -1, 3) for each in samples], 1)
+    )
+    palette = strip.quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=20)
+    first, *rest = (_in_palette(frame, palette) for frame in frames)
+    stream = io.BytesIO()
+    first.save(stream, "GIF", save_all=True, append_images=rest, duration=milliseconds, loop=0)
+    write_file(path, stream.getbuffer())
+
+
+def _in_palette(frame: Image.Image, palette: Image.Image) -> Image.Image:
+    """With one palette and a fixed dither, what stands still neither flickers nor takes bytes."""
+    pixels = np.asarray(frame.convert("RGB"), np.int16)
+    rows, columns = np.ogrid[: frame.height, : frame.width]
+    dithered = np.clip(pixels + (_BAYER[rows % 4, columns % 4, None] // 3 - 2), 0, 255)
+    image = Image.fromarray(dithered.astype(np.uint8))
+    return image.quantize(palette=palette, dither=Image.Dither.NONE)

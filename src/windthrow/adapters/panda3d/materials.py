@@ -1,0 +1,100 @@
+"""Materials as render states, with the defines that the surface shader needs for them."""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+from panda3d.core import (
+    ColorAttrib,
+    CullFaceAttrib,
+    LVecBase4f,
+    NodePath,
+    RenderState,
+    SamplerState,
+    TransparencyAttrib,
+)
+
+from windthrow.adapters.panda3d.textures import decoded_texture
+from windthrow.core.arrays import Floats
+from windthrow.geometry.material import TEXTURE_FIELDS, Material, Texture
+
+PLAIN = Material(name="plain", color=(0.50, 0.44, 0.36, 1.0), roughness=0.6)
+_NO_MAP = Texture(b"")
+_WRAPS = {
+    "repeat": SamplerState.WM_repeat,
+    "clamp": SamplerState.WM_clamp,
+    "mirror": SamplerState.WM_mirror,
+}
+
+
+@lru_cache(maxsize=512)
+def material_look(material: Material, sharp: bool) -> tuple[RenderState, tuple[str, ...]]:
+    """`sharp` asks for anisotropic filtering, which is too slow without a graphics card."""
+    node = NodePath("material")
+    cutoff = material.alpha_cutoff if material.alpha_mode == "MASK" else None
+    defines: list[str] = [material.alpha_mode, *(["UNLIT"] if material.unlit else [])]
+    maps = (
+        ("COLOR_MAP", material.texture, True, cutoff),
+        ("NORMAL_MAP", material.normal_map, False, None),
+        ("FINISH_MAP", material.metallic_roughness_map, False, None),
+        ("OCCLUSION_MAP", material.occlusion_map, False, None),
+        ("GLOW_MAP", material.emissive_map, True, None),
+    )
+    for define, image, srgb, threshold in maps:
+        texture = None if image is None else decoded_texture(image.data, srgb, threshold)
+        if image is not None and texture is not None:
+            node.set_shader_input(f"wt_{define.lower()}", texture, _sampler(image, sharp))
+            leads = _placement(image) == _placement(_lead_map(material))
+            defines.append(f"{define} v_uv.{'xy' if leads else 'zw'}")
+    finish = material.metallic, material.roughness, material.alpha_cutoff, material.normal_scale
+    node.set_shader_inputs(
+        wt_color=LVecBase4f(*material.color),
+        wt_finish=LVecBase4f(*finish),
+        wt_glow=LVecBase4f(*material.emissive, 0.0) * material.emissive_strength,
+    )
+    node.set_attrib(ColorAttrib.make_vertex())
+    sides = CullFaceAttrib.M_cull_none if material.double_sided else CullFaceAttrib.M_cull_clockwise
+    node.set_attrib(CullFaceAttrib.make(sides))
+    blends = material.alpha_mode == "BLEND"
+    node.set_transparency(TransparencyAttrib.M_alpha if blends else TransparencyAttrib.M_none)
+    return node.get_state(), tuple(defines)
+
+
+def material_uvs(material: Material, uv_sets: Sequence[Floats]) -> Floats | float:
+    """Two UVs for each vertex: the first map's, and that of the first which is placed otherwise."""
+    if not uv_sets:
+        return 0.0
+    lead = _lead_map(material)
+    other = next((each for each in _maps(material) if _placement(each) != _placement(lead)), lead)
+    return np.hstack([_placed(lead, uv_sets), _placed(other, uv_sets)])
+
+
+def _maps(material: Material) -> list[Texture]:
+    return [image for name in TEXTURE_FIELDS if (image := getattr(material, name))]
+
+
+def _lead_map(material: Material) -> Texture:
+    return next(iter(_maps(material)), _NO_MAP)
+
+
+def _placement(image: Texture) -> tuple[object, ...]:
+    return image.uv_set, image.offset, image.rotation, image.scale
+
+
+def _placed(image: Texture, uv_sets: Sequence[Floats]) -> Floats:
+    uvs = uv_sets[min(image.uv_set, len(uv_sets) - 1)]
+    if _placement(image)[1:] == _placement(_NO_MAP)[1:]:
+        return uvs
+    sine, cosine = math.sin(image.rotation), math.cos(image.rotation)
+    placed: Floats = (uvs * image.scale) @ [[cosine, -sine], [sine, cosine]] + image.offset
+    return placed
+
+
+def _sampler(image: Texture, sharp: bool) -> SamplerState:
+    sampler = SamplerState()
+    sampler.magfilter = SamplerState.FT_nearest if image.nearest else SamplerState.FT_linear
+    sampler.minfilter = SamplerState.FT_linear_mipmap_linear if image.mipmaps else sampler.magfilter
+    sampler.wrap_u, sampler.wrap_v = (_WRAPS[mode] for mode in image.wrap)
+    sampler.anisotropic_degree = 8 if sharp and not image.nearest else 1
+    return sampler

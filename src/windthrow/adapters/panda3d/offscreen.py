@@ -1,0 +1,130 @@
+"""An OpenGL context with no window, apart from any ShowBase that the program may have."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from panda3d.core import (
+    ClockObject,
+    FrameBufferProperties,
+    GraphicsEngine,
+    GraphicsOutput,
+    GraphicsPipe,
+    GraphicsPipeSelection,
+    Notify,
+    StringStream,
+    WindowProperties,
+)
+
+from windthrow.core.errors import WindthrowError
+
+_ADVICE = (
+    "on Debian or Ubuntu, run: sudo apt install libegl1 libgl1 libegl-mesa0 libgl1-mesa-dri"
+    if sys.platform.startswith("linux")
+    else "install or update the graphics driver"
+)
+_PIPES: list[GraphicsPipe] = []  # kept for ever: freeing one EGL pipe ends the contexts of all
+
+
+def no_driver() -> WindthrowError:
+    return WindthrowError(f"drawing needs an OpenGL 3.3 driver, and none was found; {_ADVICE}")
+
+
+def runs_shaders(output: GraphicsOutput | None) -> bool:
+    """Whether `output` is open and its driver takes GLSL 330."""
+    driver = output.get_gsg() if output is not None else None
+    if driver is None or not driver.supports_glsl:
+        return False
+    return (driver.driver_shader_version_major, driver.driver_shader_version_minor) >= (3, 30)
+
+
+def in_software(output: GraphicsOutput) -> bool:
+    renderer = output.get_gsg().driver_renderer.lower()
+    return any(name in renderer for name in ("llvmpipe", "softpipe", "swiftshader", "software"))
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Swallow what Panda3D and Mesa would print while drivers are tried."""
+    os.environ.setdefault("EGL_LOG_LEVEL", "fatal")
+    notify, sink = Notify.ptr(), StringStream()
+    stream = notify.get_ostream_ptr()
+    notify.set_ostream_ptr(sink, False)
+    try:
+        yield
+    finally:
+        notify.set_ostream_ptr(stream, False)
+
+
+def open_context() -> tuple[GraphicsEngine, GraphicsOutput]:
+    """A new engine, which must be kept, and the tiny buffer that hosts its context."""
+    with quietly():
+        for pipe in _pipes():
+            if pipe is None or not pipe.is_valid():
+                continue
+            _PIPES.append(pipe)
+            engine = GraphicsEngine()
+            size = WindowProperties.size(16, 16)
+            host = engine.make_output(
+                pipe, "windthrow", -100, _framebuffer(True), size, GraphicsPipe.BF_refuse_window
+            )
+            engine.open_windows()
+            if runs_shaders(host):
+                return engine, host
+            engine.remove_all_windows()
+    raise no_driver()
+
+
+def add_buffer(
+    host: GraphicsOutput,
+    name: str,
+    size: tuple[int, int],
+    *,
+    color: bool = True,
+    smooth: bool = False,
+    sort: int = -50,
+) -> GraphicsOutput:
+    """A buffer in `host`'s context, cleared for each frame. Lower sorts are drawn first."""
+    properties = _framebuffer(color)
+    properties.multisamples = 4 if smooth else 0
+    flags = GraphicsPipe.BF_refuse_window | GraphicsPipe.BF_refuse_parasite
+    buffer = host.get_engine().make_output(
+        host.get_pipe(), name, sort, properties, WindowProperties.size(*size), flags,
+        host.get_gsg(), host,
+    )  # fmt: skip
+    if buffer is None:
+        raise WindthrowError(f"the graphics driver cannot draw {size[0]} by {size[1]} pixels")
+    buffer.set_clear_color_active(color)
+    buffer.set_clear_depth_active(True)
+    return buffer
+
+
+def draw_frame(host: GraphicsOutput) -> None:
+    """Draw `host`'s buffers, without ticking the clock that the user's game runs on."""
+    clock = ClockObject.get_global_clock()
+    mode, clock.mode = clock.mode, ClockObject.M_slave
+    try:
+        clock.frame_count += 1  # shader inputs are read again only in a new frame
+        host.get_engine().render_frame()
+    finally:
+        clock.mode = mode
+
+
+def _pipes() -> Iterator[GraphicsPipe | None]:
+    # One thread cannot hold both a GLX and an EGL context: first try the kind that is open.
+    yield from (window.get_pipe() for window in GraphicsEngine.get_global_ptr().windows)
+    selection = GraphicsPipeSelection.get_global_ptr()
+    selection.get_num_pipe_types()  # loads the configured module, so that it stays the default
+    if sys.platform.startswith("linux"):
+        yield selection.make_module_pipe("p3headlessgl")
+    yield selection.make_default_pipe()
+
+
+def _framebuffer(color: bool) -> FrameBufferProperties:
+    properties = FrameBufferProperties()
+    properties.depth_bits = 24
+    if color:
+        properties.rgb_color = True
+        properties.set_rgba_bits(8, 8, 8, 8)
+    return properties

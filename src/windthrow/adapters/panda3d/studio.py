@@ -1,0 +1,159 @@
+"""A scene on a plain ground with a camera of its own, drawn without a window."""
+
+import math
+import weakref
+from dataclasses import replace
+from types import SimpleNamespace
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from panda3d.core import AntialiasAttrib, Camera, GraphicsOutput, NodePath, PerspectiveLens, Texture
+from PIL import Image
+
+from windthrow.adapters.panda3d import frames
+from windthrow.adapters.panda3d.dome import draw_late
+from windthrow.adapters.panda3d.images import texture_image
+from windthrow.adapters.panda3d.offscreen import add_buffer, draw_frame, open_context
+from windthrow.adapters.panda3d.programs import Hooks, glsl
+from windthrow.adapters.panda3d.scene import Scene
+from windthrow.adapters.panda3d.shadows import CASTERS, Shadows
+from windthrow.adapters.panda3d.weather import STUDIO, Sky, Wind
+from windthrow.core import checks
+from windthrow.core.arrays import Floats, Vec3
+from windthrow.core.errors import WindthrowError
+from windthrow.geometry.material import Material
+from windthrow.geometry.mesh import Mesh
+
+GROUND = (0.37, 0.375, 0.385)
+AZIMUTH, ELEVATION = 0.55, 0.3
+_FIELD_OF_VIEW = math.radians(28)  # from top to bottom
+GROUND_REACH = 50.0  # times the distance from the eye to the subject
+_MAX_SIDE = 4096
+
+
+class Studio:
+    """Draws pictures of whatever is put into `scene`. It leaves any ShowBase alone."""
+
+    def __init__(
+        self,
+        size: tuple[int, int] = (1280, 960),
+        *,
+        sky: Sky = STUDIO,
+        ground: Vec3 | None = GROUND,
+        oversample: int = 2,
+    ) -> None:
+        """`ground` is a linear colour. Each pixel is the mean of `oversample` squared samples."""
+        width, height = (checks.whole_number("size", side, 1, _MAX_SIDE) for side in _pair(size))
+        self._oversample = checks.whole_number("oversample", oversample, 1, 4)
+        drawn = width * self._oversample, height * self._oversample
+        engine, self._host = open_context()
+        self._finish = weakref.finalize(self, engine.remove_all_windows)
+        self._buffer = add_buffer(self._host, "picture", drawn, sort=0, smooth=oversample == 1)
+        self._film = Texture("picture")
+        self._buffer.add_render_texture(self._film, GraphicsOutput.RTM_copy_ram)
+        self._slope = math.tan(_FIELD_OF_VIEW / 2) * np.array([width / height, 1.0])
+        self._lens = PerspectiveLens()
+        self._lens.set_fov(*np.degrees(2 * np.arctan(self._slope)))
+        self._top = NodePath("studio")
+        self._top.set_antialias(AntialiasAttrib.M_multisample)
+        camera = self._top.attach_new_node(Camera("camera", self._lens))
+        self._buffer.make_display_region().camera = camera
+        rig = SimpleNamespace(win=self._host, render=self._top, cam=camera, camera=camera)
+        resolution = 2048 if max(drawn) > 1100 else 1024
+        shadows = Shadows(reach=(1.0,), resolution=resolution, softness=1.8, occlusion=True)
+        self.scene = Scene(rig, sky=sky, shadows=shadows, auto_update=False)
+        self.scene.wind = Wind(speed=0.0)
+        self._ground = NodePath("no ground") if ground is None else add_ground(self.scene, ground)
+        self.frame([(-1, 0, -1), (1, 2, 1)])
+
+    def frame(
+        self,
+        points: ArrayLike,
+        *,
+        azimuth: float = AZIMUTH,
+        elevation: float = ELEVATION,
+        floor: float | None = None,
+    ) -> None:
+        """Fill the picture with `points`; two of them stand for the box that they span.
+
+        The camera is `azimuth` radians round from +Z and `elevation` above the level, and the
+        ground lies at the height `floor`, by default under the lowest point.
+        """
+        cloud = checked_points(points)
+        low, high = cloud.min(axis=0), cloud.max(axis=0)
+        center = (low + high) / 2
+        radius = float(np.linalg.norm(cloud - center, axis=1).max()) or 1.0
+        back = frames.towards(
+            checks.number("azimuth", azimuth), checks.number("elevation", elevation)
+        )
+        eye = center + _closest_eye(cloud - center, back, self._slope / 1.1, radius)
+        distance = float(np.linalg.norm(eye - center))
+        self.scene.look(eye, eye - back * distance)
+        self.scene.focus_shadows(center, 1.25 * radius)
+        self.scene.sky = replace(self.scene.sky, visibility=45.0 * distance)
+        self._lens.set_near_far(0.05 * distance, 100.0 * distance)
+        self._ground.set_pos(center[0], low[1] if floor is None else floor, center[2])
+        self._ground.set_scale(GROUND_REACH * distance)
+
+    def picture(self) -> Image.Image:
+        """The scene as it is now, in RGB."""
+        self.scene.update(0.0)
+        draw_frame(self._host)
+        return texture_image(self._film).convert("RGB").reduce(self._oversample)
+
+    def close(self) -> None:
+        self.scene.close()
+        self._finish()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def add_ground(scene: Scene, color: Vec3) -> NodePath:
+    """A level disc of radius 1, in rings, so that its middle stays exact when it is made huge."""
+    sides, radii = 12, 0.25 ** np.arange(7)
+    radii[-1] = 0.0
+    rim = frames.towards(np.arange(sides) * math.tau / sides, np.zeros(sides)).T
+    here = np.arange(sides * (len(radii) - 1))
+    after = here - here % sides + (here + 1) % sides
+    triangles = np.column_stack([here, after, after + sides, here, after + sides, here + sides])
+    positions = (radii[:, None, None] * rim).reshape(-1, 3)
+    material = Material(name="ground", color=(*checks.vector3("ground", color), 1.0), roughness=1.0)
+    normals = np.tile((0.0, 1.0, 0.0), (len(positions), 1))
+    uvs = positions[:, ::2] * GROUND_REACH
+    disc = Mesh(positions, triangles.reshape(-1, 3), normals=normals, uvs=uvs, materials=[material])
+    node = scene._add(disc, Hooks(paint=glsl("ground.glsl"), defines=("GROUND",)))
+    node.hide(CASTERS)
+    draw_late(node, 0)
+    return node
+
+
+def _closest_eye(points: Floats, back: Floats, slope: Floats, radius: float) -> Floats:
+    """The nearest place from which a view against `back`, of these half-widths, holds `points`."""
+    axes = frames.looking((0, 0, 0), -back)[:3, :3]
+    local = points @ axes.T
+    upper = (local[:, :2] + local[:, 2:] * slope).max(axis=0)
+    lower = (local[:, :2] - local[:, 2:] * slope).min(axis=0)
+    distance = max(((upper - lower) / (2 * slope)).max(), 1.2 * radius)
+    eye: Floats = np.append((upper + lower) / 2, distance) @ axes
+    return eye
+
+
+def checked_points(points: ArrayLike) -> Floats:
+    try:
+        cloud = np.asarray(points, float)
+    except (TypeError, ValueError):
+        cloud = np.zeros(0)
+    if cloud.ndim != 2 or cloud.shape[1] != 3 or not len(cloud) or not np.isfinite(cloud).all():
+        raise WindthrowError("points to frame must be finite, with shape (n, 3)")
+    return frames.corners(cloud) if len(cloud) == 2 else cloud
+
+
+def _pair(size: tuple[int, int]) -> tuple[int, int]:
+    if not isinstance(size, (tuple, list)) or len(size) != 2:
+        raise WindthrowError(f"size must be a width and a height, not {size!r}")
+    return size

@@ -1,0 +1,66 @@
+"""The light and the air of a scene."""
+
+from dataclasses import dataclass
+
+from windthrow.core import checks
+from windthrow.core.arrays import Vec3
+from windthrow.core.errors import WindthrowError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sky:
+    """Daylight. Colours are linear RGB, where 1 shows a white surface as about white."""
+
+    sun: Vec3 = (-0.55, 0.68, 0.48)  # towards the sun, at any length
+    sunlight: Vec3 = (1.95, 1.72, 1.36)  # on a surface that faces the sun
+    skylight: Vec3 = (0.42, 0.53, 0.72)  # on a surface that faces up, in the shade
+    bounce: Vec3 = (0.27, 0.27, 0.19)  # on a surface that faces down
+    zenith: Vec3 = (0.10, 0.27, 0.72)  # the sky overhead
+    horizon: Vec3 = (0.62, 0.76, 0.93)  # the sky low down, and the haze
+    clouds: float = 0.42  # cover, 0 to 1
+    visibility: float = 600.0  # m, above 0; haze hides all that is further away
+    exposure: float = 1.0  # scales all light, above 0
+
+    def __post_init__(self) -> None:
+        checks.direction3("sun", self.sun)
+        for name in ("sunlight", "skylight", "bounce", "zenith", "horizon"):
+            if min(checks.vector3(name, getattr(self, name))) < 0:
+                raise WindthrowError(f"{name} must not be negative")
+        checks.number("clouds", self.clouds, 0, 1)
+        checks.positive("visibility", self.visibility)
+        checks.positive("exposure", self.exposure)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Wind:
+    """What sways the trees and drives the clouds."""
+
+    speed: float = 4.0  # m/s, 0 to 60; 4 is a gentle breeze and 20 a gale
+    direction: tuple[float, float] = (1.0, 0.3)  # the (x, z) that it blows towards, at any length
+    gusts: float = 0.6  # the share of its force that comes and goes, 0 to 1
+
+    def __post_init__(self) -> None:
+        checks.number("speed", self.speed, 0, 60)
+        checks.number("gusts", self.gusts, 0, 1)
+        if not any(checks.vector2("direction", self.direction)):
+            raise WindthrowError(f"direction must have a length, not {self.direction!r}")
+
+
+DAY = Sky()
+EVENING = Sky(
+    sun=(-0.8, 0.3, 0.5),
+    sunlight=(2.5, 1.62, 0.82),
+    skylight=(0.38, 0.44, 0.64),
+    bounce=(0.27, 0.21, 0.14),
+    zenith=(0.11, 0.22, 0.52),
+    horizon=(0.92, 0.72, 0.55),
+)
+STUDIO = Sky(
+    sun=(-0.42, 0.76, 0.62),
+    sunlight=(1.22, 1.13, 0.98),
+    skylight=(0.56, 0.60, 0.68),
+    bounce=(0.44, 0.42, 0.39),
+    zenith=(0.55, 0.63, 0.76),
+    horizon=(0.80, 0.82, 0.85),
+    clouds=0.0,
+)
