@@ -58,11 +58,12 @@ class App:
         self._enter_hooks: dict[Hashable, list[Action]] = {}
         self._exit_hooks: dict[Hashable, list[Action]] = {}
         self._commands: deque[Callable[[], object]] = deque()
+        # The first state is entered by the first flush, which follows the startup systems.
+        self._transitions = deque([partial(self._run_hooks, self._enter_hooks)])
         self._events = Events()
         self._updating = False
         self._running: System | None = None
         self._passes = 0  # over any stage
-        self.defer(self._run_hooks, self._enter_hooks)  # the first flush follows the startup
 
     def add(self, *plugins: Plugin | Action) -> None:
         """Add plugins: objects with a `build(app)` method, or functions of the app."""
@@ -136,7 +137,7 @@ class App:
 
     def set_state(self, state: Hashable) -> None:
         """Move to `state` before the next stage, running the exit and enter hooks."""
-        self.defer(self._change_state, state)
+        self._transitions.append(partial(self._change_state, state))
 
     @property
     def world_live(self) -> bool:
@@ -233,12 +234,13 @@ class App:
             run = system.run  # a call through a local skips the search for a method
             run(self)
         self._running = None
-        if self._commands:
+        if self._commands or self._transitions:
             self._flush()
 
     def _flush(self) -> None:
-        while self._commands:
-            self._commands.popleft()()
+        """Commands go first, so that a state's hooks see what they built."""
+        while queue := self._commands or self._transitions:
+            queue.popleft()()
 
     def _resolve(self) -> list[list[Resolved]]:
         if self._plan is None:

@@ -98,19 +98,25 @@ class Order:
 
     def _stage_order(self) -> list[str]:
         """A user's stage goes right after its `after`, or else right before its `before`."""
-
-        def node(name: str) -> _Node:
-            if name not in self._stages:
-                raise unknown_name("stage", name, self._stages)
-            if name in Stage.__members__:
-                return _Node(1, name)
-            return _Node(0 if self._stages[name].after else 2, name)
-
-        edges = []
+        pairs = []
         for name, rule in self._stages.items():
-            edges += [(node(other), node(name)) for other in rule.after]
-            edges += [(node(name), node(other)) for other in rule.before]
-        return [each.label for each in _sort(edges)]
+            for other in (*rule.after, *rule.before):
+                if other not in self._stages:
+                    raise unknown_name("stage", other, self._stages)
+            pairs += [(other, name) for other in rule.after]
+            pairs += [(name, other) for other in rule.before]
+
+        def by_rank(rank: Callable[[str], int]) -> list[str]:
+            edges = [(_Node(rank(a), a), _Node(rank(b), b)) for a, b in pairs]
+            return [node.label for node in _sort(edges)]
+
+        # A built-in stage has an odd rank, and whatever must precede it the even one below.
+        latest = {stage.value: 2 * index + 1 for index, stage in enumerate(Stage)}
+        for name in reversed(by_rank(lambda name: 0)):
+            ranks = (latest[late] // 2 * 2 for early, late in pairs if early == name)
+            latest.setdefault(name, min(ranks, default=2 * len(Stage)))
+        eager = {name for name, rule in self._stages.items() if rule.after} - set(Stage)
+        return by_rank(lambda name: -1 if name in eager else latest[name])
 
     def _system_edges(self, stages: list[str]) -> list[tuple[_Node, _Node]]:
         """One graph for the whole frame, so that a set at odds with the stages is a cycle too."""
