@@ -27,7 +27,7 @@ from windthrow.core.errors import WindthrowError
 
 CASTERS = BitMask32.bit(27)  # the camera mask of every shadow camera
 STATE_TAG = "windthrow-shadow"  # on a node, names the state that draws its shadow
-_SKY_MAPS, _SKY_ACROSS, _SKY_MAP_SIZE = 16, 4, 320
+_SKY_MAPS, _SKY_ACROSS, _SKY_MAP_SIZE = 16, 4, 256
 _CASTER_RANGE = 120.0  # m towards the sun from a cascade, within which things still shade it
 
 
@@ -36,7 +36,7 @@ class Shadows:
     """The quality of a scene's shadows. Each map draws what it covers once more."""
 
     reach: tuple[float, ...] = (25.0, 110.0)  # m from the eye, rising; one map each, at most 4
-    resolution: int = 1024  # texels across a map, 64 to 4096
+    resolution: int = 1024  # texels across a map: a power of two, 64 to 4096
     softness: float = 1.5  # the radius of the blur in texels, 0.5 to 16
     occlusion: bool = False  # the sky casts shadows too, within the first reach; 16 more maps
 
@@ -46,7 +46,8 @@ class Shadows:
         distances = [checks.positive("reach", distance) for distance in self.reach]
         if any(near >= far for near, far in pairwise(distances)):
             raise WindthrowError(f"reach must rise, not {self.reach!r}")
-        checks.whole_number("resolution", self.resolution, 64, 4096)
+        if checks.whole_number("resolution", self.resolution, 64, 4096).bit_count() != 1:
+            raise WindthrowError(f"resolution must be a power of two, not {self.resolution}")
         checks.number("softness", self.softness, 0.5, 16)
 
 
@@ -55,6 +56,7 @@ def shadow_defines(shadows: Shadows | None) -> tuple[str, ...]:
         return "CASCADES 0", "SKY_MAPS 0"
     return (
         f"CASCADES {len(shadows.reach)}",
+        f"SUN_COLUMNS {_columns(shadows)}.0",
         f"SOFTNESS {shadows.softness:.3f}",
         f"SUN_TAPS {10 if shadows.occlusion else min(math.ceil(1.5 * shadows.softness**2), 16)}",
         f"SKY_MAPS {_SKY_MAPS if shadows.occlusion else 0}",
@@ -63,12 +65,15 @@ def shadow_defines(shadows: Shadows | None) -> tuple[str, ...]:
 
 
 class _Atlas:
-    """A depth texture in square tiles, each drawn by a parallel camera."""
+    """A depth texture in square tiles, each drawn by a parallel camera.
+
+    Its sides must be powers of two, or Panda3D may pad it.
+    """
 
     def __init__(
         self, host: GraphicsOutput, root: NodePath, name: str, count: int, across: int, size: int
     ) -> None:
-        rows = count // across
+        rows = math.ceil(count / across)
         self.size = size
         self.buffer = add_buffer(host, name, (across * size, rows * size), color=False)
         self.depth = depth = Texture(name)
@@ -112,7 +117,7 @@ class ShadowMaps:
         self._engine = host.get_engine()
         self._reach = shadows.reach
         count = len(shadows.reach)
-        self._sun = _Atlas(host, root, "sun", count, count, shadows.resolution)
+        self._sun = _Atlas(host, root, "sun", count, _columns(shadows), shadows.resolution)
         self._texels = uniforms.vectors(root, "wt_sun_texels", count)
         self._texels[:, 1] = 1.0 / shadows.resolution
         self._atlases = [self._sun]
@@ -165,6 +170,10 @@ class ShadowMaps:
                 ray = frames.towards(index * 2.39996, math.asin(height))
                 frame = frames.looking((0, 0, 0), -ray)
                 self._rays[index] = *ray, self._atlases[1].aim(index, frame, center, radius, above)
+
+
+def _columns(shadows: Shadows) -> int:
+    return 1 << (len(shadows.reach) - 1).bit_length()
 
 
 def _shadow_camera(root: NodePath) -> NodePath:

@@ -25,7 +25,7 @@ from windthrow.core.errors import WindthrowError
 from windthrow.geometry.material import Material
 from windthrow.geometry.mesh import Mesh
 
-GROUND = (0.37, 0.375, 0.385)
+GROUND = (0.42, 0.43, 0.45)
 AZIMUTH, ELEVATION = 0.55, 0.3
 _FIELD_OF_VIEW = math.radians(28)  # from top to bottom
 GROUND_REACH = 50.0  # times the distance from the eye to the subject

@@ -14,9 +14,11 @@ uniform vec4 wt_sky_rays[SKY_MAPS];  // xyz: towards that part of the sky; w: a 
 
 const mat2 GOLDEN_TURN = mat2(-0.737369, 0.675490, -0.675490, -0.737369);
 
+#if CASCADES > 0
 vec2 in_cascade(vec2 uv, float cascade) {
-    return vec2((uv.x + cascade) / float(max(CASCADES, 1)), uv.y);
+    return vec2((uv.x + cascade) / SUN_COLUMNS, uv.y);
 }
+#endif
 
 #if SKY_MAPS > 0
 uniform sampler2D wt_sun_blockers;  // wt_sun_depth again, as plain numbers
@@ -78,11 +80,11 @@ float sky_visibility(vec3 position, vec3 normal) {
 #if SKY_MAPS > 0
     const int across = 4;
 #ifdef GROUND
-    const float spread = 15.0;  // texels; the ground casts no shadow, so it can take a wide blur
+    const float spread = 9.0;  // texels; the ground casts no shadow, so it can take a wide blur
     const float lift = 0.0;
 #else
-    const float spread = 3.0;
-    const float lift = 3.8;
+    const float spread = 2.0;
+    const float lift = 2.8;
 #endif
     float noise = pixel_noise();
     vec2 jitter = vec2(cos(6.2832 * noise), sin(6.2832 * noise)) * spread / SKY_MAP_SIZE;
@@ -100,7 +102,7 @@ float sky_visibility(vec3 position, vec3 normal) {
         seen += weight * (outside ? 1.0 : open);
         total += weight;
     }
-    return seen * seen / (total * total);  // squared, as the maps miss the lowest sky
+    return seen / total;
 #else
     return 1.0;
 #endif
