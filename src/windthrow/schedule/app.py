@@ -1,18 +1,17 @@
 """The app: it runs systems in stages whenever the host engine calls `update`."""
 
+import math
 import time
 from collections import deque
 from collections.abc import Callable, Hashable
 from functools import partial
-from itertools import groupby
 from typing import Any, Protocol, TypeVar
 
 from windthrow.core.checks import number, positive, whole_number
 from windthrow.core.errors import WindthrowError
 from windthrow.schedule.arguments import Conditions, Names, checked_name, checked_rule, function
-from windthrow.schedule.conditions import world_left
 from windthrow.schedule.events import Event, Events, Reader
-from windthrow.schedule.order import Order, Resolved
+from windthrow.schedule.order import Order, Pass, Resolved, passes
 from windthrow.schedule.systems import Action, System, Timing, name_of
 
 Decorated = TypeVar("Decorated", bound=Action)
@@ -52,7 +51,7 @@ class App:
         self._world_live = bool(world_live)
         self._worlds_left = 0
         self._order = Order()
-        self._plan: list[list[Resolved]] | None = None  # neighbouring stages of one pace, grouped
+        self._frames: dict[int, list[Pass]] = {}  # a frame's passes, by its number of steps
         self._plugins: list[object] = []
         self._startup: deque[Action] = deque()
         self._enter_hooks: dict[Hashable, list[Action]] = {}
@@ -96,7 +95,7 @@ class App:
             twins = sum(name_of(other.action) == name for other in self._order.systems)
             system = System(f"{name} #{twins + 1}" if twins else name, action, self._worlds_left)
             self._order.add_system(system, stage, rule)
-            self._plan = None
+            self._frames.clear()
             return action
 
         return declare
@@ -107,7 +106,7 @@ class App:
         """Add a stage among the others. A `fixed` one runs at the fixed step, as SIMULATE does."""
         rule = checked_rule("stage", before=before, after=after)
         self._order.add_stage(checked_name("stage", name), rule, fixed)
-        self._plan = None
+        self._frames.clear()
 
     def add_set(
         self, name: str, *, before: Names = (), after: Names = (), when: Conditions = None
@@ -115,7 +114,7 @@ class App:
         """Order a set of systems against other sets, or gate it. Repeated calls add up."""
         rule = checked_rule("set", before=before, after=after, when=when)
         self._order.add_set(checked_name("set", name), rule)
-        self._plan = None
+        self._frames.clear()
 
     def startup(self, action: Decorated) -> Decorated:
         """Decorate a function of the app to run once, as the next update begins."""
@@ -172,7 +171,7 @@ class App:
     @property
     def alpha(self) -> float:
         """How far the frame is past the last fixed step, from 0 to 1, for interpolation."""
-        return max(self._steps_owed, 0.0)
+        return max(0.0, self._steps_owed)
 
     @property
     def timed(self) -> bool:
@@ -181,7 +180,8 @@ class App:
 
     @timed.setter
     def timed(self, timed: bool) -> None:
-        self._timed, self._plan = bool(timed), None
+        self._timed = bool(timed)
+        self._frames.clear()
 
     @property
     def timings(self) -> dict[str, Timing]:
@@ -191,14 +191,15 @@ class App:
     def describe(self) -> str:
         """The resolved order as text: each stage, then its systems with their gates and costs."""
         lines = []
-        for stage in (stage for group in self._resolve() for stage in group):
+        for stage in self._resolve():
             lines.append(f"{stage.name} (fixed step)" if stage.fixed else stage.name)
             lines += [f"  {system}" for system in stage.systems]
         return "\n".join(lines)
 
     def update(self, dt: float) -> None:
         """Run one frame of `dt` seconds. An error in a system ends the frame and is raised."""
-        dt = number("dt", dt, 0)
+        if type(dt) is not float or not 0 <= dt < math.inf:  # the usual case skips the slow check
+            dt = number("dt", dt, 0)
         if self._updating:
             raise WindthrowError("update was called from within an update")
         self._updating = True
@@ -208,45 +209,38 @@ class App:
         try:
             while self._startup:
                 self._startup.popleft()(self)
-            self._flush()
+            if self._commands or self._transitions:
+                self._flush()
             self._run_frame(dt)
         finally:
             self._updating, self._running, self.dt = False, None, dt
 
     def _run_frame(self, dt: float) -> None:
-        owed = min(self._steps_owed + dt / self._step, self._max_steps)  # the excess is dropped
+        owed = self._steps_owed + dt / self._step
+        if owed > self._max_steps:
+            owed = self._max_steps  # the excess is dropped
         steps = int(owed + _ROUNDING)
         self._steps_owed = owed - steps
-        for group in self._plan or self._resolve():
-            fixed = group[0].fixed
+        if steps not in self._frames:
+            self._frames[steps] = passes(self._resolve(), steps)
+        for fixed, systems in self._frames[steps]:
             self.dt = self._step if fixed else dt
-            for _ in range(steps if fixed else 1):
-                for stage in group:
-                    self._run_stage(stage.systems)
-            if fixed and not steps:  # the fall of `world_live` does not wait for a step
-                for stage in group:
-                    self._run_stage([s for s in stage.systems if world_left in s.conditions])
+            self._passes += 1
+            for system in systems:
+                self._running = system
+                run = system.run  # a call through a local skips the search for a method
+                run(self)
+            self._running = None
+            if self._commands or self._transitions:
+                self._flush()
 
-    def _run_stage(self, systems: list[System]) -> None:
-        self._passes += 1
-        for system in systems:
-            self._running = system
-            run = system.run  # a call through a local skips the search for a method
-            run(self)
-        self._running = None
-        if self._commands or self._transitions:
-            self._flush()
+    def _resolve(self) -> list[Resolved]:
+        return self._order.resolve(self._clock if self._timed else None)
 
     def _flush(self) -> None:
         """Commands go first, so that a state's hooks see what they built."""
         while queue := self._commands or self._transitions:
             queue.popleft()()
-
-    def _resolve(self) -> list[list[Resolved]]:
-        if self._plan is None:
-            stages = self._order.resolve(self._clock if self._timed else None)
-            self._plan = [list(group) for _, group in groupby(stages, lambda stage: stage.fixed)]
-        return self._plan
 
     def _change_state(self, state: Hashable) -> None:
         if state != self._state:

@@ -13,7 +13,7 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from windthrow.core.errors import WindthrowError, unknown_name
-from windthrow.schedule.conditions import Condition
+from windthrow.schedule.conditions import Condition, world_left
 from windthrow.schedule.systems import System
 
 
@@ -43,6 +43,9 @@ class Resolved(NamedTuple):
     name: str
     fixed: bool
     systems: list[System]
+
+
+Pass = tuple[bool, list[System]]  # one run through a stage, and whether it is a fixed step
 
 
 class _Node(NamedTuple):
@@ -145,6 +148,17 @@ class Order:
         if name not in self._sets:
             raise unknown_name("set", name, self._sets)
         return _span(f"set {name!r}")
+
+
+def passes(stages: list[Resolved], steps: int) -> list[Pass]:
+    """A frame of `steps` fixed steps. Fixed stages that are neighbours take each step together."""
+    frame: list[Pass] = []
+    for fixed, group in groupby(stages, lambda stage: stage.fixed):
+        run = [stage.systems for stage in group]
+        if fixed:  # with no step due, the fall of `world_live` is still seen in its own frame
+            run = run * steps or [[s for s in each if world_left in s.conditions] for each in run]
+        frame += [(fixed, systems) for systems in run if systems]
+    return frame
 
 
 def _span(label: str) -> tuple[_Node, _Node]:
