@@ -15,8 +15,8 @@ _FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "
 
 
 def is_whole_binary(data: bytes) -> bool:
-    """Whether `data` is exactly as long as a binary STL with its header would be."""
-    return len(data) == _HEADER_BYTES + _declared_facets(data) * _FACET.itemsize
+    """Whether `data` holds just as many facets as a binary STL with its header would."""
+    return 0 < _declared_facets(data) == _held_facets(data)
 
 
 def parse(data: bytes, path: Path) -> Mesh:
@@ -29,8 +29,12 @@ def _declared_facets(data: bytes) -> int:
     return int.from_bytes(data[80:_HEADER_BYTES], "little")
 
 
+def _held_facets(data: bytes) -> int:
+    return (len(data) - _HEADER_BYTES) // _FACET.itemsize
+
+
 def _binary_corners(data: bytes) -> Floats:
-    declared, held = _declared_facets(data), (len(data) - _HEADER_BYTES) // _FACET.itemsize
+    declared, held = _declared_facets(data), _held_facets(data)
     if declared > held:
         raise WindthrowError(
             f"it is truncated, or not STL: it declares {declared:,} triangles "

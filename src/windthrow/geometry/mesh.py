@@ -77,6 +77,19 @@ class Mesh:
             return np.zeros((2, 3))
         return np.array([self.positions.min(axis=0), self.positions.max(axis=0)])
 
+    @staticmethod
+    def from_trimesh(source: Any) -> "Mesh":
+        """A `trimesh.Trimesh`, or all that a `trimesh.Scene` shows, with its look."""
+        from windthrow.geometry.trimeshes import from_trimesh
+
+        return from_trimesh(source)
+
+    def to_trimesh(self) -> Any:
+        """A `trimesh.Trimesh` over the same vertices, with their normals, first UV set and look."""
+        from windthrow.geometry.trimeshes import to_trimesh
+
+        return to_trimesh(self)
+
     def __repr__(self) -> str:
         return f"Mesh({len(self.positions):,} vertices, {len(self.triangles):,} triangles)"
 

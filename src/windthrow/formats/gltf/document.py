@@ -19,9 +19,10 @@ from windthrow.formats.text import decode, plain_text
 Json = dict[str, Any]
 
 GLB_MAGIC = b"glTF"
+BAKE_EXTENSION = "WINDTHROW_bake"
 COMPONENT_TYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
-MAX_EXPANDED_BYTES = 1 << 31  # all that a file's compressed and sparse data may grow to
+MAX_EXPANDED_BYTES = 1 << 31  # for a file's images, and its compressed and sparse data unpacked
 
 _MAX_UNBACKED_ROWS = 1 << 20  # zeros that a file may declare without holding anything to match
 _BUFFER_SUFFIXES = (".bin", ".glbin", ".glbuf")
@@ -36,6 +37,10 @@ class Document:
         self._views: dict[int, memoryview] = {}
         self._accessors: dict[int, NDArray[Any]] = {}
         self._expanded = 0
+
+    @property
+    def is_bake(self) -> bool:
+        return BAKE_EXTENSION in self.json.get("extensions", {})
 
     def item(self, kind: str, index: Any) -> Json:
         """Entry `index` of a top-level list such as "nodes"."""
@@ -83,10 +88,10 @@ class Document:
         return self.as_floats(index, self.array(index, rows))
 
     def expand(self, size: int) -> None:
-        """Account for `size` bytes that are about to be made and that the file does not hold."""
+        """Account for `size` bytes beyond those of the file itself."""
         self._expanded += size
         if self._expanded > MAX_EXPANDED_BYTES:
-            raise WindthrowError("its compressed or sparse data is over the limit of 2 GiB")
+            raise WindthrowError("its images and unpacked data are over the limit of 2 GiB")
 
     def _load(self, accessor: Json, count: int, is_vouched_for: bool) -> NDArray[Any]:
         kind, width = _component_type(accessor), WIDTHS.get(accessor["type"])

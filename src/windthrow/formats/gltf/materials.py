@@ -15,6 +15,7 @@ from windthrow.formats.gltf.fields import Place, look_up, put
 from windthrow.formats.source import find_beside, warn
 from windthrow.geometry.material import Material, Texture
 
+_OBJECTS = ("extensions", "pbrMetallicRoughness")
 _SHARES = ("color", "metallic", "roughness", "emissive")
 _ROOT_METADATA = ("KHR_xmp", "KHR_xmp_json_ld")  # these point into lists that are not carried over
 
@@ -83,15 +84,16 @@ class _Reader:
         image = document.item("images", index)
         try:
             if "bufferView" in image:
-                view = document.view(image["bufferView"])
-                document.expand(len(view))
-                return images.embeddable(bytes(view))
-            if image.get("uri", "").startswith("data:"):
-                return images.embeddable(data_uri(image["uri"]))
-            return images.read_image(find_beside(document.path, image.get("uri", "")))
+                data = images.embeddable(bytes(document.view(image["bufferView"])))
+            elif image.get("uri", "").startswith("data:"):
+                data = images.embeddable(data_uri(image["uri"]))
+            else:
+                data = images.read_image(find_beside(document.path, image.get("uri", "")))
         except (WindthrowError, ValueError) as error:
             warn(document.path, f"the texture in images[{index}] is left out: {error}")
             return None
+        document.expand(len(data))  # many images may name the same bytes
+        return data
 
     def _copy(self, kind: str, index: Any) -> Json:
         """An entry to edit. Some exporters write null for what is absent."""
@@ -99,21 +101,25 @@ class _Reader:
         return entry
 
 
-def _cleaned(value: Any) -> Any:
+def _cleaned(value: Any, name: str = "", parent: str = "") -> Any:
+    if name == "extras":
+        return value
     if not isinstance(value, dict):
+        if parent == "extensions" or name in _OBJECTS:
+            raise WindthrowError(f"a material's {name!r} is not a JSON object")
         return value
     return {
-        key: item if key == "extras" else _cleaned(item)
+        key: _cleaned(item, key, name)
         for key, item in value.items()
         if item is not None and key not in _ROOT_METADATA
     }
 
 
 def _map_places(entry: Json, above: Place = ()) -> Iterator[Place]:
-    """Where a material refers to textures. glTF's extensions all end such keys alike."""
+    """Where a material refers to textures. glTF's extensions all name such keys alike."""
     for key, value in entry.items():
         if isinstance(value, dict) and key != "extras":
-            if key.endswith("Texture") or (above and "index" in value and "Texture" in key):
+            if "Texture" in key and ("index" in value or key.endswith("Texture")):
                 yield (*above, key)
             else:
                 yield from _map_places(value, (*above, key))

@@ -10,6 +10,7 @@ from windthrow.core.errors import WindthrowError
 from windthrow.formats.attributes import finite, unit_rows
 from windthrow.formats.gltf import compression, nodes
 from windthrow.formats.gltf.document import Document, Json
+from windthrow.formats.gltf.fields import look_up
 from windthrow.formats.gltf.materials import read_materials
 from windthrow.formats.gltf.primitives import Primitive, declared_triangles
 from windthrow.geometry.material import MAX_UV_SETS
@@ -17,6 +18,7 @@ from windthrow.geometry.mesh import Mesh, check_triangle_count, join_meshes, tru
 
 MAX_DRAWN_PRIMITIVES = 1_000_000
 
+_ROLE = ("extras", "windthrow", "role")
 _UNDERSTOOD = (compression.DRACO, *compression.MESHOPT, nodes.INSTANCING, "KHR_mesh_quantization")
 _LEAVE_SHAPE_ALONE = ("material", "texture", "light", "animation", "physics", "xmp", "audio")
 
@@ -48,6 +50,8 @@ def _drawn_primitives(document: Document, shown: list[int]) -> dict[int, list[Js
             continue
         listed = document.item("meshes", node["mesh"]).get("primitives", [])
         if node["mesh"] not in surveyed:
+            if document.is_bake:  # without its caps, a bake is the model that it was made from
+                listed = [entry for entry in listed if look_up(entry, _ROLE) != "cap"]
             counts = [declared_triangles(document, primitive) for primitive in listed]
             filled = [primitive for primitive, count in zip(listed, counts, strict=True) if count]
             surveyed[node["mesh"]] = filled, sum(counts)
