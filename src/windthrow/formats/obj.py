@@ -3,8 +3,10 @@
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from windthrow.core.arrays import Floats, Longs
 from windthrow.core.errors import WindthrowError
@@ -14,6 +16,8 @@ from windthrow.formats.polygons import triangulate
 from windthrow.formats.text import decode, numbers, plain_text, word_starts, words_per_line
 from windthrow.geometry.color import to_linear
 from windthrow.geometry.mesh import Mesh, check_triangle_count
+
+_FACES_A_BATCH = 1 << 14  # their working arrays are several times the size of the text
 
 
 @dataclass
@@ -56,8 +60,10 @@ def parse(data: bytes, path: Path) -> Mesh:
 
 def _sort_lines(text: bytes) -> _Lines:
     lines, material = _Lines(), -1
-    text = re.sub(rb"(?m)^[ \t]*#.*", b"", text.replace(b"\t", b" "))
-    for line in re.sub(rb"\\ *\n", b" ", text).split(b"\n"):
+    text = text.replace(b"\t", b" ")
+    if b"\\" in text:  # it joins a line to the next, unless it ends a comment
+        text = re.sub(rb"\\ *\n", b" ", re.sub(rb"(?m)^ *#.*", b"", text))
+    for line in text.split(b"\n"):
         keyword, _, rest = line.lstrip().partition(b" ")
         match keyword.lower():
             case b"v":
@@ -78,7 +84,7 @@ def _sort_lines(text: bytes) -> _Lines:
 
 
 def _joined(rows: list[bytes]) -> bytes:
-    return re.sub(rb"(?<!1\.)#.*", b"", b"\n".join(rows))  # "1.#IND" is a number, not a comment
+    return re.sub(rb"#(?<!1\.#).*", b"", b"\n".join(rows))  # "1.#IND" is a number, not a comment
 
 
 def _table(keyword: str, rows: list[bytes], least: int, most: int) -> tuple[Floats, Longs]:
@@ -91,8 +97,8 @@ def _table(keyword: str, rows: list[bytes], least: int, most: int) -> tuple[Floa
     return _padded(numbers(text), widths, most), widths
 
 
-def _padded(values: Floats, widths: Longs, most: int) -> Floats:
-    table, starts = np.zeros((len(widths), most)), np.cumsum(widths) - widths
+def _padded(values: NDArray[Any], widths: Longs, most: int) -> NDArray[Any]:
+    table, starts = np.zeros((len(widths), most), values.dtype), np.cumsum(widths) - widths
     for column in range(most):
         present = widths > column
         table[present, column] = values[starts[present] + column]
@@ -101,26 +107,35 @@ def _padded(values: Floats, widths: Longs, most: int) -> Floats:
 
 def _corners(lines: _Lines, preceding: Longs) -> tuple[Longs, Longs]:
     """Each corner's position, UV and normal, from 0 and -1 for none; and each face's size."""
-    text = _joined(lines.faces).replace(b"//", b"/0/")
-    starts, spaced = word_starts(text), text.replace(b"/", b" ")
-    sizes = words_per_line(text, starts)
+    batches = [
+        _written_corners(lines.faces[start : start + _FACES_A_BATCH])
+        for start in range(0, len(lines.faces), _FACES_A_BATCH)
+    ]
+    corners, sizes = map(np.concatenate, zip(*batches, strict=True))
     if sizes[-1] < 3:
         raise WindthrowError("its last face has under three corners; is the file truncated?")
-    values = numbers(spaced)
-    if not np.array_equal(values, np.floor(values)):
-        raise WindthrowError("a face has an index that is not a whole number")
-    widths = np.diff(np.searchsorted(word_starts(spaced), starts), append=len(values))
-    written = _padded(values, widths, 3)
-    corners = np.where(written < 0, written + np.repeat(preceding, sizes, axis=0), written - 1)
     tables = {"vertex": lines.positions, "UV": lines.uvs, "normal": lines.normals}
     for column, (kind, rows) in enumerate(tables.items()):
-        stray = (corners[:, column] < 0) | (corners[:, column] >= len(rows))
-        if column and not rows:  # some exporters write the indices of what they left out
-            corners[:, column] = -1
-        elif (stray := stray & ((written[:, column] != 0) | (column == 0))).any():
-            index = written[stray.argmax(), column]
-            raise WindthrowError(f"a face names {kind} {index:.0f}, out of range for {len(rows):,}")
-    return corners.astype(np.int64), sizes
+        # Some exporters write the indices of UVs or normals that they left out.
+        written = corners[:, column] * (bool(rows) or column == 0)
+        counted = written + np.where(written < 0, np.repeat(preceding[:, column], sizes), -1)
+        stray = ((counted < 0) | (counted >= len(rows))) & ((written != 0) | (column == 0))
+        if stray.any():
+            index = written[stray.argmax()]
+            raise WindthrowError(f"a face names {kind} {index}, out of range for {len(rows):,}")
+        corners[:, column] = counted
+    return corners, sizes
+
+
+def _written_corners(faces: list[bytes]) -> tuple[Longs, Longs]:
+    """The three numbers of each corner as they are written, 0 where one is left out."""
+    text = _joined(faces).replace(b"//", b"/0/")
+    starts, spaced = word_starts(text), text.replace(b"/", b" ")
+    values = numbers(spaced)
+    if not np.array_equal(values, indices := values.astype(np.int64)):
+        raise WindthrowError("a face has an index that is not a whole number of a usable size")
+    widths = np.diff(np.searchsorted(word_starts(spaced), starts), append=len(values))
+    return _padded(indices, widths, 3), words_per_line(text, starts)
 
 
 def _distinct(corners: Longs) -> tuple[Longs, Longs]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from windthrow.core.arrays import Floats
 from windthrow.core.errors import WindthrowError
-from windthrow.formats.text import numbers, plain_text, word_starts, words_per_line
+from windthrow.formats.text import numbers, plain_text
 from windthrow.geometry.mesh import Mesh, check_triangle_count
 
 _HEADER_BYTES = 84
@@ -52,12 +52,7 @@ def _ascii_corners(text: bytes) -> Floats:
         raise WindthrowError("it is truncated: 'endsolid' is missing")
     facets = text.count(b"endloop")
     check_triangle_count(facets)
-    loops = re.findall(rb"loop\s+(vertex\s[^l]*)\sendloop", text)
-    rows = b"".join(loops).replace(b"\n", b" ").replace(b"vertex", b"\n")
-    if (
-        len(loops) != facets
-        or any(loop.count(b"vertex") != 3 for loop in loops)
-        or (words_per_line(rows, word_starts(rows))[1:] != 3).any()
-    ):
+    rows = re.findall(rb"vertex\s++(\S++\s++\S++\s++\S++)\s++(?=vertex|endloop)", text)
+    if len(rows) != 3 * facets:
         raise WindthrowError("a facet does not have three vertices of three numbers each")
-    return numbers(rows).reshape(-1, 3)
+    return numbers(b" ".join(rows)).reshape(-1, 3)

@@ -51,11 +51,12 @@ def numbers(text: bytes) -> Floats:
     if b"." not in text:
         text = text.replace(b",", b".")
     count = len(word_starts(text))
+    kind = np.float64 if text.translate(None, b"0123456789- \n") else np.int64  # far faster
     try:
         with warnings.catch_warnings(action="ignore"):  # older numpy warns, and stops short
-            values = np.fromstring(text, sep=" ") if count else np.zeros(0)
+            values = np.fromstring(text, kind, sep=" ") if count else np.zeros(0)
         if len(values) == count:
-            return values
+            return values.astype(np.float64, copy=False)
     except ValueError:
         pass
     return np.array([_number(word) for word in text.split()], np.float64)
