@@ -8,6 +8,7 @@ from windthrow.core.errors import WindthrowError, WindthrowWarning
 if TYPE_CHECKING:
     from windthrow import boxes, fracture, schedule, streaming, trees
     from windthrow.formats.models import read_mesh
+    from windthrow.formats.tiled import read_tiled
     from windthrow.geometry.material import Material, Texture
     from windthrow.geometry.mesh import Mesh
 
@@ -22,6 +23,7 @@ __all__ = [
     "boxes",
     "fracture",
     "read_mesh",
+    "read_tiled",
     "schedule",
     "streaming",
     "trees",
@@ -33,6 +35,7 @@ _HOMES = {
     "Mesh": "geometry.mesh",
     "Texture": "geometry.material",
     "read_mesh": "formats.models",
+    "read_tiled": "formats.tiled",
 }
 
 

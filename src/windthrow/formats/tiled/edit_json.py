@@ -1,0 +1,97 @@
+"""Setting one property in a JSON map by splicing its text, so that every other byte stays."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from windthrow.formats.tiled.properties import plain
+
+_GAP = re.compile(r"[\s,:]*")
+_DECODER = json.JSONDecoder()
+
+
+class _Item(NamedTuple):
+    """An element of an array or a member of an object, and its offsets."""
+
+    key: str | None
+    value: Any
+    start: int
+    value_start: int
+    end: int
+
+
+def set_property(text: str, index: int | None, name: str, kind: str, value: object) -> str:
+    """On the object at `index`, or on the map. A value of None removes the property."""
+    owner = 0 if index is None else list(_objects(text, 0))[index]
+    block = _member(text, owner, "properties")
+    new = json.dumps({"name": name, "type": kind, "value": value})
+    if block is None or not block.value:
+        if value is None:
+            return text
+        if block is None:
+            return _appended(text, owner, f'"properties":[{new}]')
+        return f"{text[: block.value_start]}[{new}]{text[block.end :]}"
+    if isinstance(block.value, dict):  # before Tiled 1.2
+        new = f"{json.dumps(name)}:{json.dumps(value)}"
+    items = _items(text, block.value_start)
+    for old in reversed(items):  # of two with one name, the last one counts
+        if plain(old.value["name"] if old.key is None else old.key) != plain(name):
+            continue
+        if value is not None:
+            return text[: old.start] + new + text[old.end :]
+        siblings, dropped = (items, old) if len(items) > 1 else (_items(text, owner), block)
+        return set_property(_without(text, siblings, dropped), index, name, kind, None)
+    return text if value is None else _appended(text, block.value_start, new)
+
+
+def _objects(text: str, group: int) -> Iterator[int]:
+    """Where each object under the map or group at offset `group` starts."""
+    for layer in _elements(text, group, "layers"):
+        if layer.value.get("type") == "group":
+            yield from _objects(text, layer.start)
+        elif layer.value.get("type") == "objectgroup":
+            yield from (item.start for item in _elements(text, layer.start, "objects"))
+
+
+def _elements(text: str, owner: int, key: str) -> list[_Item]:
+    array = _member(text, owner, key)
+    return _items(text, array.value_start) if array and isinstance(array.value, list) else []
+
+
+def _member(text: str, owner: int, key: str) -> _Item | None:
+    return next((item for item in reversed(_items(text, owner)) if item.key == key), None)
+
+
+def _items(text: str, opening: int) -> list[_Item]:
+    items, start = [], _skip(text, opening + 1)
+    while text[start] not in "]}":
+        key, value_start = None, start
+        if text[opening] == "{":
+            key, end = _DECODER.raw_decode(text, start)
+            value_start = _skip(text, end)
+        value, end = _DECODER.raw_decode(text, value_start)
+        items.append(_Item(key, value, start, value_start, end))
+        start = _skip(text, end)
+    return items
+
+
+def _skip(text: str, start: int) -> int:
+    gap = _GAP.match(text, start)
+    return gap.end() if gap else start
+
+
+def _appended(text: str, opening: int, new: str) -> str:
+    """With `new` as the last item, spaced like the one before it."""
+    items = _items(text, opening)
+    if not items:
+        return text[: opening + 1] + new + text[opening + 1 :]
+    last = items[-1]
+    margin = text[len(text[: last.start].rstrip()) : last.start]
+    return f"{text[: last.end]},{margin}{new}{text[last.end :]}"
+
+
+def _without(text: str, items: list[_Item], item: _Item) -> str:
+    if place := [other.start for other in items].index(item.start):
+        return text[: items[place - 1].end] + text[item.end :]
+    return text[: item.start] + text[items[1].start if len(items) > 1 else item.end :]

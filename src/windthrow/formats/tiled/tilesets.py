@@ -1,0 +1,95 @@
+"""From a gid to its tile, in a sheet or in a collection of images."""
+
+from pathlib import Path
+
+from windthrow.core.errors import WindthrowError
+from windthrow.formats.tiled.library import Library, locate
+from windthrow.formats.tiled.model import TILE_BITS, Picture, Tile, Vec2
+from windthrow.formats.tiled.values import Entry, about
+
+
+class Tilesets:
+    """Those that the file `owner` lists. An image is looked for only once a tile of it is used."""
+
+    def __init__(self, library: Library, owner: Path, listed: list[Entry]) -> None:
+        self._sets = {
+            entry.whole("firstgid", 1): _Tileset(
+                library,
+                *(
+                    library.entry("tileset", owner, entry.text("source"))
+                    if "source" in entry
+                    else (owner, entry)
+                ),
+            )
+            for entry in listed
+        }
+        self._tiles: dict[int, Tile] = {}
+
+    def tile(self, gid: int) -> Tile:
+        gid &= TILE_BITS
+        if gid not in self._tiles:
+            first = max((first for first in self._sets if first <= gid), default=None)
+            if first is None:
+                raise WindthrowError(f"tile {gid} is in none of the tilesets")
+            with about(f"tileset {self._sets[first].name!r}"):
+                self._tiles[gid] = self._sets[first].tile(gid - first)
+        return self._tiles[gid]
+
+
+class _Tileset:
+    def __init__(self, library: Library, path: Path, entry: Entry) -> None:
+        self._library, self._path, self._entry = library, path, entry
+        self.name = entry.text("name", path.name)
+        self._listed = {tile.whole("id"): tile for tile in entry.entries("tiles")}
+
+    def tile(self, number: int) -> Tile:
+        own = self._listed.get(number, Entry({}))
+        frames = own.entries("animation")
+        shown = frames[0].whole("tileid") if frames else number
+        picture = self._from_sheet(shown) if "image" in self._entry else self._from_file(shown)
+        offset = Entry(self._entry.fields.get("tileoffset", {}))
+        return Tile(
+            picture=picture,
+            size=self._library.image(picture).size,
+            offset=(offset.number("x"), offset.number("y")),
+            anchor=_anchor(self._entry.text("objectalignment", "unspecified")),
+            fits_grid=self._entry.text("tilerendersize") == "grid",
+            type=own.text("type") or own.text("class"),
+            properties=own.properties(),
+        )
+
+    def _from_sheet(self, number: int) -> Picture:
+        entry = self._entry
+        path, see_through = (
+            locate("image", self._path, entry.text("image")),
+            entry.color("transparentcolor"),
+        )
+        sheet = self._library.image(Picture(path, None, see_through))
+        width, height = entry.whole("tilewidth", None, 1), entry.whole("tileheight", None, 1)
+        margin, spacing = entry.whole("margin"), entry.whole("spacing")
+        columns = (sheet.width - margin + spacing) // (width + spacing)
+        rows = (sheet.height - margin + spacing) // (height + spacing)
+        if columns < 1 or number >= columns * rows:
+            raise WindthrowError(f"{path.name} is too small to hold tile {number}")
+        row, column = divmod(number, columns)
+        left, top = margin + column * (width + spacing), margin + row * (height + spacing)
+        return Picture(path, (left, top, left + width, top + height), see_through)
+
+    def _from_file(self, number: int) -> Picture:
+        tile = self._listed.get(number)
+        if tile is None or "image" not in tile:
+            raise WindthrowError(f"it has no image for tile {number}")
+        path = locate("image", self._path, tile.text("image"))
+        if "width" not in tile:
+            return Picture(path)
+        left, top = tile.whole("x"), tile.whole("y")
+        width, height = tile.whole("width", None, 1), tile.whole("height", None, 1)
+        return Picture(path, (left, top, left + width, top + height))
+
+
+def _anchor(alignment: str) -> Vec2:
+    if alignment == "unspecified":
+        alignment = "bottomleft"
+    x = 0.0 if "left" in alignment else 1.0 if "right" in alignment else 0.5
+    y = 0.0 if "top" in alignment else 1.0 if "bottom" in alignment else 0.5
+    return x, y
