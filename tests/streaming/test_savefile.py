@@ -103,6 +103,25 @@ def test_put_does_not_wait_for_the_disk_and_get_sees_the_pending_write(filled, s
     assert contents(filled)[1, 0] == b"second"
 
 
+def test_a_stream_of_puts_does_not_shut_readers_out(filled, monkeypatch):
+    write, commits, done = Database.write, [], threading.Event()
+
+    def write_as_more_arrives(database, entries):
+        commits.append(write(database, entries))
+        if not done.is_set() and len(commits) < 200:
+            save.put("player", b"%d" % len(commits))
+
+    monkeypatch.setattr(Database, "write", write_as_more_arrives)
+    with SaveFile(filled) as save:
+        save.put("player", b"")
+        while not commits:
+            time.sleep(0.001)
+        assert len(save.get((1, 0))) == 300
+        done.set()
+        save.flush()
+    assert len(commits) < 200
+
+
 def test_a_tile_that_reloads_while_its_write_is_pending_sees_it(path, slow_disk):
     with SaveFile(path) as save:
         save.put((0, 0), b"")

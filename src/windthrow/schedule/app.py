@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Hashable
 from functools import partial
 from typing import Any, Protocol, TypeVar
@@ -52,6 +52,7 @@ class App:
         self._worlds_left = 0
         self._order = Order()
         self._frames: dict[int, list[Pass]] = {}  # a frame's passes, by its number of steps
+        self._names: Counter[str] = Counter()  # of the systems, to number those that share one
         self._plugins: list[object] = []
         self._startup: deque[Action] = deque()
         self._enter_hooks: dict[Hashable, list[Action]] = {}
@@ -92,9 +93,10 @@ class App:
 
         def declare(action: Decorated) -> Decorated:
             name = name_of(function("a system", action))
-            twins = sum(name_of(other.action) == name for other in self._order.systems)
-            system = System(f"{name} #{twins + 1}" if twins else name, action, self._worlds_left)
-            self._order.add_system(system, stage, rule)
+            self._names[name] += 1
+            if self._names[name] > 1:
+                name += f" #{self._names[name]}"
+            self._order.add_system(System(name, action, self._worlds_left), stage, rule)
             self._frames.clear()
             return action
 

@@ -9,6 +9,7 @@ import logging
 import numbers
 import os
 import threading
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, Self
@@ -21,6 +22,7 @@ from windthrow.streaming.parts import Bytes, checked_bytes
 SaveKey = str | int | Sequence[str | int]
 
 _MAX_BYTES = 900_000_000  # SQLite refuses a row of a thousand million
+_REST = 0.01  # seconds between commits: locks are not fair, and readers must get their turn
 
 _log = logging.getLogger("windthrow.streaming")
 
@@ -133,6 +135,7 @@ class SaveFile:
                 if error or not self._pending:
                     self._writer = None
                     return
+            time.sleep(_REST)
 
     def _commit(self) -> None:
         with self._memory:

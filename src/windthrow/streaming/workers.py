@@ -36,7 +36,7 @@ class Workers:
         self._count = count
         self._load = load
         self._queue: deque[Job] = deque()
-        self._threads: dict[threading.Thread, bool] = {}  # whether each is in a load
+        self._threads: dict[threading.Thread, Job | None] = {}  # with the job that each took
         self._changed = threading.Condition()
         self._closed = False
 
@@ -45,11 +45,11 @@ class Workers:
         with self._changed:
             self._queue = deque(job for job in jobs if not job.started)
             self._changed.notify(len(self._queue))
-            needed = min(self._count, len(self._queue) + sum(self._threads.values()))
+            needed = min(self._count, len(self._queue) + len(self._threads) - len(self._idle()))
             while len(self._threads) < needed:
                 thread = threading.Thread(target=self._work, name="windthrow-load", daemon=True)
                 thread.start()
-                self._threads[thread] = False
+                self._threads[thread] = None
 
     def close(self) -> None:
         """Drop the queue and end the threads. One that is in a load ends when that returns."""
@@ -57,9 +57,12 @@ class Workers:
             self._closed = True
             self._queue.clear()
             self._changed.notify_all()
-            idle = [thread for thread, busy in self._threads.items() if not busy]
+            idle = self._idle()
         for thread in idle:
             thread.join()
+
+    def _idle(self) -> list[threading.Thread]:
+        return [thread for thread, job in self._threads.items() if job is None or job.done]
 
     def _work(self) -> None:
         while job := self._take():
@@ -69,11 +72,11 @@ class Workers:
     def _take(self) -> Job | None:
         thread = threading.current_thread()
         with self._changed:
-            self._threads[thread] = False
+            self._threads[thread] = None
             self._changed.wait_for(lambda: self._queue or self._closed, _LINGER)
             if not self._queue:
                 del self._threads[thread]
                 return None
             job = self._queue.popleft()
-            self._threads[thread] = job.started = True
+            self._threads[thread], job.started = job, True
             return job
