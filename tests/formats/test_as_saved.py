@@ -66,6 +66,12 @@ def test_capitals_and_decimal_commas(tmp_path, name):
     assert_is_the_cube(read(tmp_path, name, TEXTS[name].upper().replace(".", ",")))
 
 
+def test_long_text_files_are_read_whole(tmp_path):
+    obj = TEXTS["cube.obj"] + TEXTS["cube.obj"][TEXTS["cube.obj"].index("f ") :] * 2999
+    for name, text in {"many.obj": obj, "many.stl": TEXTS["cube.stl"] * 3000}.items():
+        assert volume(read(tmp_path, name, text)) == pytest.approx(3000)
+
+
 @pytest.mark.parametrize("order", ["", "<", ">"])
 def test_ply_with_mixed_faces_and_colours(tmp_path, order):
     mesh = read(tmp_path, "cube.ply", models.ply_cube(order, [*TRIANGLES[:2], *QUADS[1:]]))

@@ -11,6 +11,7 @@ from windthrow.formats.text import numbers, plain_text
 from windthrow.geometry.mesh import Mesh, check_triangle_count
 
 _HEADER_BYTES = 84
+_BYTES_A_BATCH = 1 << 20  # of text, whose working copies are several times its size
 _FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])
 
 
@@ -50,9 +51,17 @@ def _ascii_corners(text: bytes) -> Floats:
         raise WindthrowError("its content is not STL, nor another kind of model")
     if not re.search(rb"end\s*solid", text[text.rfind(b"endfacet") + 1 :]):
         raise WindthrowError("it is truncated: 'endsolid' is missing")
-    facets = text.count(b"endloop")
-    check_triangle_count(facets)
+    check_triangle_count(text.count(b"endloop"))
+    batches, start = [], 0
+    while start < len(text):
+        end = text.find(b"endfacet", start + _BYTES_A_BATCH) % len(text) + 1  # or the text's end
+        batches.append(_facet_corners(text[start:end]))
+        start = end
+    return np.concatenate(batches)
+
+
+def _facet_corners(text: bytes) -> Floats:
     rows = re.findall(rb"vertex\s++(\S++\s++\S++\s++\S++)\s++(?=vertex|endloop)", text)
-    if len(rows) != 3 * facets:
+    if len(rows) != 3 * text.count(b"endloop"):
         raise WindthrowError("a facet does not have three vertices of three numbers each")
     return numbers(b" ".join(rows)).reshape(-1, 3)
