@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from windthrow import boxes, fracture, schedule, streaming, trees
     from windthrow.formats.models import read_mesh
     from windthrow.formats.tiled import read_tiled
+    from windthrow.formats.tree import write_tree
     from windthrow.geometry.material import Material, Texture
     from windthrow.geometry.mesh import Mesh
 
@@ -27,6 +28,7 @@ __all__ = [
     "schedule",
     "streaming",
     "trees",
+    "write_tree",
 ]
 
 _SUBPACKAGES = ("adapters", "boxes", "fracture", "schedule", "streaming", "trees")
@@ -36,6 +38,7 @@ _HOMES = {
     "Texture": "geometry.material",
     "read_mesh": "formats.models",
     "read_tiled": "formats.tiled",
+    "write_tree": "formats.tree",
 }
 
 

@@ -17,7 +17,7 @@ COMMANDS: tuple[str, ...] = (
     # "demo",
     # "bake",
     # "smash",
-    # "tree",
+    "tree",
     # "view",
     # "play",
     # "arena",

@@ -1,0 +1,116 @@
+"""`windthrow tree`: grow a tree and write it as a GLB, a picture, or both."""
+
+import json
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from windthrow.cli.messages import compile_notice
+from windthrow.core.errors import WindthrowError
+
+if TYPE_CHECKING:
+    from windthrow.trees import GrownTree, Species
+
+_PICTURES = (".png", ".jpg", ".jpeg", ".webp")
+
+
+def tree(
+    species: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="SPECIES|FILE.toml", help="A preset such as oak, or a species file."
+        ),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("-o", "--output", help="A .glb for the tree, or a .toml for its species."),
+    ] = None,
+    age: Annotated[float | None, typer.Option(help="In years; mature by default.")] = None,
+    seed: Annotated[int, typer.Option(help="Each seed is another tree.")] = 0,
+    lod: Annotated[int, typer.Option(help="Level of detail: 0, 1 or 2.")] = 0,
+    max_triangles: Annotated[int | None, typer.Option(help="A triangle budget.")] = None,
+    season: Annotated[str, typer.Option(help="spring, summer, autumn or winter.")] = "summer",
+    picture: Annotated[Path | None, typer.Option(help="Also draw it, to this file.")] = None,
+    sheet: Annotated[
+        bool, typer.Option("--sheet", help="Draw the species named, or all, against ages.")
+    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print a report for scripts.")] = False,
+) -> None:
+    """Grow a tree, and write it with its collision shape."""
+    from windthrow import write_tree
+    from windthrow.trees import SPECIES, Tree
+
+    names = species or []
+    if sheet:
+        with compile_notice():
+            _draw_sheet(names, [picture, output], season, seed, age, as_json)
+        return
+    if len(names) != 1:
+        raise WindthrowError(f"name one species file, or one of: {', '.join(SPECIES)}")
+    if output is None and picture is None and not as_json:
+        raise WindthrowError("say where the tree goes: -o tree.glb, --picture tree.png, or both")
+    if output is not None and output.suffix.lower() not in (".glb", ".toml"):
+        raise WindthrowError(f"cannot write {output}: -o takes a .glb, or a .toml for the species")
+    kind = _find(names[0]).in_season(season)
+    with compile_notice():
+        grown = Tree(kind, seed).at(math.inf if age is None else age)
+        meshes = grown.meshes(lod, max_triangles=max_triangles)
+        if output is not None and output.suffix.lower() == ".toml":
+            kind.save(output)
+        elif output is not None:
+            write_tree(grown, output, lod=lod, max_triangles=max_triangles)
+        if picture is not None:
+            from windthrow.adapters.panda3d import save_picture
+            from windthrow.apps.tree_sheet import portrait
+
+            save_picture(portrait(meshes), picture)
+        triangles = len(meshes.wood.triangles) + len(meshes.leaves.triangles)
+        _report(grown, triangles, [str(path) for path in (output, picture) if path], as_json)
+
+
+def _find(name: str) -> "Species":
+    from windthrow.trees import Species
+    from windthrow.trees.species import find_species
+
+    path = Path(name)
+    return Species.load(path) if path.suffix or len(path.parts) > 1 else find_species(name)
+
+
+def _draw_sheet(
+    names: list[str],
+    options: list[Path | None],
+    season: str,
+    seed: int,
+    age: float | None,
+    as_json: bool,
+) -> None:
+    """The picture goes where --picture or -o says, or to a picture's name among the arguments."""
+    from windthrow.adapters.panda3d import save_picture
+    from windthrow.apps.tree_sheet import sheet
+    from windthrow.trees import SPECIES
+
+    targets = [str(path) for path in options if path]
+    targets += [name for name in names if name.lower().endswith(_PICTURES)]
+    if len(targets) != 1 or not targets[0].lower().endswith(_PICTURES):
+        raise WindthrowError("--sheet draws one picture; say where, as in: -o sheet.png")
+    kinds = [_find(name) for name in names if name not in targets] or list(SPECIES.values())
+    page = sheet([kind.in_season(season) for kind in kinds], seed=seed, age=age)
+    save_picture(page, targets[0])
+    report = {"species": [kind.name for kind in kinds], "files": targets}
+    print(json.dumps(report) if as_json else f"Drew {len(kinds)} species to {targets[0]}")
+
+
+def _report(grown: "GrownTree", triangles: int, files: list[str], as_json: bool) -> None:
+    from windthrow.formats.tree import describe
+
+    facts, shape = describe(grown), grown.shape()
+    if as_json:
+        print(json.dumps(facts | {"triangles": triangles, "files": files}))
+        return
+    print(
+        f"{facts['species']} at {facts['age']:g} years: {shape.height:.1f} m, "
+        f"{grown.mass:,.1f} kg, {triangles:,} triangles, "
+        f"{len(shape.trunk) + len(shape.limbs)} capsules. Wrote {' and '.join(files)}"
+    )

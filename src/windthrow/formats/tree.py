@@ -1,0 +1,74 @@
+"""A tree as a GLB: textured meshes, with its gameplay shape and mass in the root node's extras."""
+
+from dataclasses import asdict
+
+import numpy as np
+
+from windthrow.core.errors import WindthrowError
+from windthrow.core.files import PathLike
+from windthrow.formats.gltf.builder import GlbBuilder
+from windthrow.formats.gltf.document import Json
+from windthrow.geometry.mesh import Mesh
+from windthrow.trees import GrownTree
+
+VERSION = 1
+
+
+def write_tree(
+    tree: GrownTree,
+    path: PathLike,
+    *,
+    lod: int = 0,
+    max_triangles: int | None = None,
+    limb_radius: float = 0.06,
+) -> None:
+    """Write a grown tree, or a part cut from one. The options are those of its meshes and shape."""
+    if not isinstance(tree, GrownTree):
+        raise WindthrowError(
+            f"write_tree takes a tree at an age, as from tree.at(10), not {tree!r}"
+        )
+    meshes = tree.meshes(lod, max_triangles=max_triangles)
+    glb = GlbBuilder()
+    root = glb.node(tree.tree.species.name, extras={"windthrow": describe(tree, limb_radius)})
+    for name, mesh in (("wood", _with_tangents(meshes.wood)), ("leaves", meshes.leaves)):
+        if primitives := glb.primitives(mesh):
+            glb.node(name, parent=root, mesh=glb.mesh(primitives, name))
+    glb.write(path)
+
+
+def describe(tree: GrownTree, limb_radius: float = 0.06) -> Json:
+    """What grows this tree again, and what a game needs of it, in JSON's types."""
+    shape = tree.shape(limb_radius)
+    return {
+        "version": VERSION,
+        "species": tree.tree.species.name,
+        "seed": tree.tree.seed,
+        "age": min(tree.age, tree.tree.mature_age),
+        "cuts": tree.cuts.hex(),
+        "mass": tree.mass,
+        "center": tree.center.tolist(),
+        "inertia": tree.inertia.tolist(),
+        "shape": asdict(shape) | {"height": shape.height},
+    }
+
+
+def _with_tangents(wood: Mesh) -> Mesh:
+    """Bark's u runs from each vertex of a ring to the next, which gives the tangent's direction."""
+    assert wood.normals is not None
+    step, is_around = np.diff(wood.positions, axis=0), np.diff(wood.uvs[0][:, 1]) == 0
+    step *= is_around[:, None]
+    around = np.pad(step, ((0, 1), (0, 0))) + np.pad(step, ((1, 0), (0, 0)))
+    flat = ~np.cross(wood.normals, around).any(axis=1)  # tips and cut faces, where any will do
+    around[flat] = (0.48, 0.6, 0.64)
+    around = np.cross(np.cross(wood.normals, around), wood.normals)
+    around /= np.sqrt((around * around).sum(axis=1, keepdims=True))
+    return Mesh(
+        wood.positions,
+        wood.triangles,
+        normals=wood.normals,
+        tangents=np.column_stack([around, np.ones(len(around))]),
+        uvs=wood.uvs,
+        colors=wood.colors,
+        materials=wood.materials,
+        face_materials=wood.face_materials,
+    )

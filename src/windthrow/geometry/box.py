@@ -1,0 +1,21 @@
+"""An axis-aligned box."""
+
+from dataclasses import dataclass
+
+from windthrow.core.arrays import Vec3
+
+
+@dataclass(frozen=True, slots=True)
+class Box:
+    center: Vec3  # m
+    half_extents: Vec3  # m, each at least 0
+
+    @property
+    def min(self) -> Vec3:
+        (x, y, z), (dx, dy, dz) = self.center, self.half_extents
+        return x - dx, y - dy, z - dz
+
+    @property
+    def max(self) -> Vec3:
+        (x, y, z), (dx, dy, dz) = self.center, self.half_extents
+        return x + dx, y + dy, z + dz

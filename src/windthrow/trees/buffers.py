@@ -1,0 +1,59 @@
+"""The arrays that a kernel writes a mesh into."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from windthrow.core.arrays import Floats, Ints, Vec3, frozen
+from windthrow.core.kernel import helper
+from windthrow.geometry.material import Material
+from windthrow.geometry.mesh import Mesh, trusted_mesh
+from windthrow.geometry.vectors import store
+
+
+class Buffers(NamedTuple):
+    positions: Floats
+    normals: Floats
+    uvs: Floats
+    colors: Floats
+    triangles: Ints
+    face_materials: Ints
+
+    @classmethod
+    def of_size(cls, vertices: int, triangles: int) -> "Buffers":
+        # One block, which the allocator reuses; four would each be mapped and paged in anew.
+        block = np.empty(12 * vertices)
+        return cls(
+            block[: 3 * vertices].reshape(-1, 3),
+            block[3 * vertices : 6 * vertices].reshape(-1, 3),
+            block[6 * vertices : 8 * vertices].reshape(-1, 2),
+            block[8 * vertices :].reshape(-1, 4),
+            np.empty((triangles, 3), np.int32),
+            np.zeros(triangles, np.int32),
+        )
+
+    def mesh(self, *materials: Material) -> Mesh:
+        return trusted_mesh(
+            frozen(self.positions),
+            frozen(self.triangles),
+            frozen(self.face_materials),
+            normals=frozen(self.normals),
+            uvs=(frozen(self.uvs),),
+            colors=frozen(self.colors),
+            materials=materials,
+        )
+
+
+@helper
+def set_vertex(
+    out: Buffers, index: int, at: Vec3, normal: Vec3, u: float, v: float, color: Vec3
+) -> None:
+    store(out.positions, index, at)
+    store(out.normals, index, normal)
+    store(out.colors, index, color)
+    out.uvs[index, 0], out.uvs[index, 1], out.colors[index, 3] = u, v, 1.0
+
+
+@helper
+def set_triangle(out: Buffers, index: int, first: int, second: int, third: int) -> None:
+    out.triangles[index, 0], out.triangles[index, 1], out.triangles[index, 2] = first, second, third

@@ -1,0 +1,126 @@
+"""Leaf cards as quads. Their normals follow the crown and their clump, not the card."""
+
+import math
+
+from windthrow.core.arrays import Floats, Ints, Vec3
+from windthrow.core.kernel import helper, kernel
+from windthrow.geometry.vectors import add_scaled, cross, length, scale, sub, unit
+from windthrow.trees.buffers import Buffers, set_triangle, set_vertex
+from windthrow.trees.form import crown_radius_at
+from windthrow.trees.rings import EVER
+from windthrow.trees.tables import NEVER, Row, Table, jitter, lerp, own_clock, ramp, vec
+
+SPRIGS = 2  # side by side in the texture
+_GOLDEN = 0.6180339887498949
+_MOST_ENLARGED = 4.0
+
+
+@kernel
+def choose_cards(
+    branches: Table, leaves: Table, spans: Floats, clock: float, quality: float, chosen: Ints
+) -> int:
+    """Fill `chosen` with rows of (leaf, branch), an even `quality` share of those that are out."""
+    count = 0
+    for index in range(len(branches)):
+        for row in range(branches[index].first_leaf, branches[index].end_leaf):
+            leaf, rank = leaves[row], row * _GOLDEN
+            is_out = clock == EVER or own_clock(clock, leaf.fade) > leaf.born
+            is_held = spans[index, 0] <= leaf.arc < spans[index, 1]
+            if is_out and is_held and rank - math.floor(rank) < quality:
+                chosen[count, 0], chosen[count, 1] = row, index
+                count += 1
+    return count
+
+
+@kernel
+def draw_cards(
+    form: Row,
+    foliage: Row,
+    branches: Table,
+    nodes: Table,
+    leaves: Table,
+    chosen: Ints,
+    clock: float,
+    quality: float,
+    outline: Floats,
+    out: Buffers,
+) -> None:
+    """Where cards are thinned out, the rest grow to cover for them, but not past `outline`."""
+    enlarged = min(lerp(1.0, 1.0 / math.sqrt(quality), 0.8), _MOST_ENLARGED)
+    for card in range(len(chosen)):
+        leaf, branch = leaves[chosen[card, 0]], branches[chosen[card, 1]]
+        at, up, right = vec(leaf.at), vec(leaf.up), vec(leaf.right)
+        outward, light = _exposure(form, branch, leaf, add_scaled(at, up, 0.5))
+        clump = _from_clump(branches, branch, nodes, add_scaled(at, up, 0.5))
+        face = unit(cross(right, up))
+        normal = add_scaled(add_scaled(outward, clump, 0.6), face, 0.55)
+        color = _color(foliage, branch, leaf, light * (0.88 + 0.12 * clump[1]))
+        foot = (0.0, 0.0, 0.0)
+        if enlarged > 1.0:
+            foot = scale(add_scaled(up, outward, 0.5 * length(up)), 0.5 - 0.5 * enlarged)
+            up, right = scale(up, enlarged), scale(right, enlarged)
+            if leaf.fade == NEVER:
+                foot = _held_in(outline, at, foot, up, right)
+        if clock != EVER:
+            grown = ramp(own_clock(clock, leaf.fade), leaf.born, leaf.grown)
+            foot, up, right = scale(foot, grown), scale(up, grown), scale(right, grown)
+        _quad(leaf, add_scaled(at, foot, 1.0), up, right, unit(normal), color, out, card)
+
+
+@helper
+def _exposure(form: Row, branch: Row, leaf: Row, at: Vec3) -> tuple[Vec3, float]:
+    """The way out of the crown, and how much light gets in, when the leaf is in its prime."""
+    size = 1.0 if leaf.fade == NEVER else min(max(leaf.born, 0.0) + 0.1, 1.0)
+    x, y, z = scale(at, 1.0 / size)
+    rise = (y / form.height - form.crown_base) / (1.0 - form.crown_base)
+    spread = math.sqrt(x * x + z * z) / (branch.room * crown_radius_at(form, y) + 0.1)
+    level = unit((x, 0.0, z))
+    outward = unit((level[0] * spread, max(1.3 * rise - 0.15, 0.0) + 0.1, level[2] * spread))
+    depth = ramp(max(spread, rise), 0.25, 0.95)
+    return outward, lerp(0.5 if leaf.fade == NEVER else 0.8, 1.0, depth)
+
+
+@helper
+def _from_clump(branches: Table, branch: Row, nodes: Table, at: Vec3) -> Vec3:
+    """The direction from the middle of the bough that a leaf's twig grows on."""
+    bough = branches[branch.parent] if branch.order > 1 else branch
+    return unit(sub(at, vec(nodes[(bough.first + bough.last) // 2].at)))
+
+
+@helper
+def _color(foliage: Row, branch: Row, leaf: Row, light: float) -> Vec3:
+    """Twigs of one bough share a cast, warm or cool, and each card strays a little from it."""
+    own, shared = jitter(leaf.key, 2), jitter(branch.parent + 1, 3)
+    warmth = foliage.color_variation * (0.5 * own[0] + 0.5 * shared[0])
+    light *= 1.0 - 0.25 * foliage.color_variation * (2.0 + own[1] + shared[1])
+    red, blue = 1.0 + min(warmth, 0.0), 1.0 - max(warmth, 0.0)
+    return light * red, light * (1.0 - 0.25 * max(warmth, 0.0)), light * blue
+
+
+@helper
+def _held_in(outline: Floats, at: Vec3, foot: Vec3, up: Vec3, right: Vec3) -> Vec3:
+    return (
+        _nudged(outline[0, 0] - at[0], outline[1, 0] - at[0], foot[0], up[0], right[0]),
+        _nudged(outline[0, 1] - at[1], outline[1, 1] - at[1], foot[1], up[1], right[1]),
+        _nudged(outline[0, 2] - at[2], outline[1, 2] - at[2], foot[2], up[2], right[2]),
+    )
+
+
+@helper
+def _nudged(low: float, high: float, foot: float, up: float, right: float) -> float:
+    return max(min(foot, high - max(up, 0.0) - abs(right)), low - min(up, 0.0) + abs(right))
+
+
+@helper
+def _quad(
+    leaf: Row, foot: Vec3, up: Vec3, right: Vec3, normal: Vec3, color: Vec3, out: Buffers, card: int
+) -> None:
+    sprig, mirrored = (leaf.key >> 1) % SPRIGS, leaf.key & 1
+    left_u, right_u = (sprig + mirrored) / SPRIGS, (sprig + 1 - mirrored) / SPRIGS
+    head, inner, first = add_scaled(foot, up, 1.0), scale(color, 0.78), 4 * card
+    set_vertex(out, first, add_scaled(foot, right, -1.0), normal, left_u, 1.0, inner)
+    set_vertex(out, first + 1, add_scaled(foot, right, 1.0), normal, right_u, 1.0, inner)
+    set_vertex(out, first + 2, add_scaled(head, right, 1.0), normal, right_u, 0.0, color)
+    set_vertex(out, first + 3, add_scaled(head, right, -1.0), normal, left_u, 0.0, color)
+    set_triangle(out, 2 * card, first, first + 1, first + 2)
+    set_triangle(out, 2 * card + 1, first, first + 2, first + 3)

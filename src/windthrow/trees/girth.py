@@ -1,0 +1,75 @@
+"""How thick each node of a skeleton finally is.
+
+A cross-section is in proportion to the length of wood beyond it (the pipe model of Shinozaki and
+others, 1964), so it is conserved at every fork. Branches that are shed add nothing to their parent.
+"""
+
+import math
+
+from windthrow.core.kernel import helper, kernel
+from windthrow.trees.form import along_curve
+from windthrow.trees.tables import Row, Table, lerp
+
+_THICKEST_SHOOT = 0.62  # of its parent's radius, which leaves room for a collar
+
+
+@kernel
+def thicken(form: Row, orders: Table, branches: Table, nodes: Table) -> None:
+    for index in range(len(branches) - 1, -1, -1):
+        _gather_load(branches, index, nodes)
+    branches[0].stoutness = form.radius / math.sqrt(nodes[0].radius)
+    for index in range(len(branches)):
+        branch = branches[index]
+        if index > 0:
+            branch.stoutness = _stoutness(form, orders[branch.order], branches, branch, nodes)
+        for row in range(branch.first, branch.last + 1):
+            node = nodes[row]
+            node.radius = branch.stoutness * math.sqrt(node.radius) * _taper(form, branch, node.arc)
+            if index == 0:
+                node.radius *= 1.0 + form.flare * flare_share(form, node.arc)
+        branch.radius = nodes[branch.first].radius
+
+
+@helper
+def flare_share(form: Row, height: float) -> float:
+    """1 at the ground, and 0 from a few radii up."""
+    share = max(1.0 - height / (3.5 * form.radius), 0.0)
+    return float(share * share * share * share)
+
+
+@helper
+def _gather_load(branches: Table, index: int, nodes: Table) -> None:
+    """Leave in each node's radius the length of wood beyond it. Children must come first."""
+    branch = branches[index]
+    for row in range(branch.last - 1, branch.first - 1, -1):
+        nodes[row].radius += nodes[row + 1].radius + nodes[row + 1].arc - nodes[row].arc
+    if index > 0 and branch.fade == branches[branch.parent].fade:
+        nodes[branch.joint].radius += nodes[branch.first].radius
+
+
+@helper
+def _taper(form: Row, branch: Row, arc: float) -> float:
+    if branch.order > 0:
+        return 1.0
+    return along_curve(form.taper, lerp(branch.progress, 1.0, arc / branch.length))
+
+
+@helper
+def _stoutness(form: Row, order: Row, branches: Table, branch: Row, nodes: Table) -> float:
+    parent = branches[branch.parent]
+    if branch.forked > 0:
+        return float(parent.stoutness)
+    # At no age may a side branch be thicker than the wood that it grows from.
+    pace = min(branch.thickening, branch.deadline - branch.birth)
+    pace /= min(parent.thickening, parent.deadline - branch.birth)
+    most = _THICKEST_SHOOT * radius_at_joint(branch, nodes) * min(pace, 1.0)
+    earned = parent.stoutness * _taper(form, parent, branch.attach) * order.thickness
+    return float(min(earned, most / math.sqrt(nodes[branch.first].radius)))
+
+
+@helper
+def radius_at_joint(branch: Row, nodes: Table) -> float:
+    """The final radius of the parent, where `branch` leaves it."""
+    before, after = nodes[branch.joint], nodes[branch.joint + 1]
+    share = (branch.attach - before.arc) / (after.arc - before.arc)
+    return lerp(before.radius, after.radius, share)

@@ -1,0 +1,154 @@
+"""What there is of a skeleton at one moment: centre lines, stout limbs and the box of the leaves.
+
+`spans` holds for each branch the arcs between which it belongs to the part in question.
+"""
+
+import math
+
+import numpy as np
+
+from windthrow.core.arrays import Floats, Ints
+from windthrow.core.kernel import helper, kernel
+from windthrow.geometry.vectors import add_scaled, cross, length, load, store, sub
+from windthrow.trees.branching import MOST_NODES
+from windthrow.trees.tables import Row, Table, blend, lerp, own_clock, ramp, thickened, vec
+
+RADIUS, ARC = 3, 4  # the columns of a centre line, after x, y and z
+_BENT = 0.07  # a branch that strays this share of its length from its chord takes two capsules
+
+
+@kernel
+def center_lines(
+    branches: Table, nodes: Table, spans: Floats, clock: float, first: int, end: int
+) -> tuple[Floats, Ints]:
+    """The points of branches `first` to `end`, one after another, and how many each has."""
+    points = np.empty((branches[end - 1].last + 1 - branches[first].first, 5))
+    counts = np.empty(end - first, np.int32)
+    total = 0
+    for index in range(first, end):
+        start, stop = spans[index, 0], spans[index, 1]
+        counts[index - first] = _trace(branches[index], nodes, start, stop, clock, points, total)
+        total += counts[index - first]
+    return points[:total], counts
+
+
+@helper
+def _trace(
+    branch: Row, nodes: Table, start: float, end: float, clock: float, points: Floats, row: int
+) -> int:
+    """Write one centre line from `row` on, and return its number of points: 0, or at least 2."""
+    now, count = own_clock(clock, branch.fade), 0
+    for index in range(branch.first, branch.last):
+        before, after = nodes[index], nodes[index + 1]
+        if before.time >= now:
+            break
+        grown = ramp(now, before.time, after.time)
+        reach = after.arc if grown == 1.0 else lerp(before.arc, after.arc, grown)
+        low, high = max(before.arc, start), min(reach, end)
+        if low >= high:
+            continue
+        thick = before.radius * thickened(branch, before.time, clock)
+        thin = after.radius * thickened(branch, after.time, clock)
+        for arc in (low, high):
+            if count == 0 or arc == high:
+                share = (arc - before.arc) / (reach - before.arc)
+                store(points, row + count, blend(vec(before.at), vec(after.at), share * grown))
+                points[row + count, RADIUS], points[row + count, ARC] = (
+                    lerp(thick, thin, share),
+                    arc,
+                )
+                count += 1
+    return count
+
+
+@kernel
+def stout_limbs(
+    branches: Table, nodes: Table, spans: Floats, clock: float, root: int, thinnest: float
+) -> Floats:
+    """Rows of a, b and radius: the capsules, from `thinnest` up, of the branches after `root`."""
+    capsules, line = np.empty((2 * len(branches), 7)), np.empty((MOST_NODES, 5))
+    count = 0
+    for index in range(root + 1, len(branches)):
+        branch = branches[index]
+        if branch.order > 0 and branch.radius < thinnest:  # only a stem can swell on its way up
+            continue
+        last = _trace(branch, nodes, spans[index, 0], spans[index, 1], clock, line, 0) - 1
+        if last < 0:
+            continue
+        elbow = _elbow(line, last)
+        for near, far in ((0, elbow), (elbow, last)):
+            radius = 0.5 * (line[near, RADIUS] + line[far, RADIUS])
+            if near < far and radius >= thinnest:
+                for axis in range(3):
+                    capsules[count, axis] = line[near, axis]
+                    capsules[count, 3 + axis] = line[far, axis]
+                capsules[count, 6] = radius
+                count += 1
+    return capsules[:count]
+
+
+@helper
+def _elbow(line: Floats, last: int) -> int:
+    """The point farthest from the chord if the line is bent, and otherwise its last."""
+    chord = sub(load(line, last), load(line, 0))
+    elbow, farthest = last, _BENT * length(chord) * length(chord)
+    for index in range(1, last):
+        stray = length(cross(sub(load(line, index), load(line, 0)), chord))
+        if stray > farthest:
+            elbow, farthest = index, stray
+    return elbow
+
+
+@kernel
+def leaf_bounds(branches: Table, leaves: Table, spans: Floats, clock: float) -> Floats:
+    """The lowest and highest corner of the leaves; the wrong way round if there are none."""
+    box = np.empty((2, 3))
+    store(box, 0, (math.inf, math.inf, math.inf))
+    store(box, 1, (-math.inf, -math.inf, -math.inf))
+    for index in range(len(branches) - 1, -1, -1):  # twigs first: they soon settle the box
+        branch = branches[index]
+        if own_clock(clock, branch.fade) <= branch.birth or _holds(box, branch):
+            continue
+        for row in range(branch.first_leaf, branch.end_leaf):
+            leaf = leaves[row]
+            grown = unfolded(leaf, spans[index, 0], spans[index, 1], clock)
+            if grown > 0.0:
+                for axis in range(3):
+                    up, half = leaf.up[axis] * grown, abs(leaf.right[axis]) * grown
+                    box[0, axis] = min(box[0, axis], leaf.at[axis] + min(up, 0.0) - half)
+                    box[1, axis] = max(box[1, axis], leaf.at[axis] + max(up, 0.0) + half)
+    return box
+
+
+@helper
+def _holds(box: Floats, branch: Row) -> bool:
+    for axis in range(3):
+        if branch.low[axis] < box[0, axis] or branch.high[axis] > box[1, axis]:
+            return False
+    return True
+
+
+@kernel
+def leaf_areas(
+    branches: Table, leaves: Table, spans: Floats, clock: float
+) -> tuple[Floats, Floats]:
+    """The middle and the area of each card that is out."""
+    places, areas = np.empty((len(leaves), 3)), np.empty(len(leaves))
+    count = 0
+    for index in range(len(branches)):
+        for row in range(branches[index].first_leaf, branches[index].end_leaf):
+            leaf = leaves[row]
+            grown = unfolded(leaf, spans[index, 0], spans[index, 1], clock)
+            if grown > 0.0:
+                store(places, count, add_scaled(vec(leaf.at), vec(leaf.up), 0.5 * grown))
+                areas[count] = 2.0 * grown * grown * length(cross(vec(leaf.up), vec(leaf.right)))
+                count += 1
+    return places[:count], areas[:count]
+
+
+@helper
+def unfolded(leaf: Row, start: float, end: float, clock: float) -> float:
+    """The share of its size that a leaf has; 0 if it is not between the arcs `start` and `end`."""
+    if not start <= leaf.arc < end:
+        return 0.0
+    return ramp(own_clock(clock, leaf.fade), leaf.born, leaf.grown)

@@ -1,0 +1,64 @@
+"""A few trees that stand in for a whole forest."""
+
+import threading
+from collections.abc import Iterable, Sequence
+from typing import overload
+
+from windthrow.core import checks, random
+from windthrow.core.errors import WindthrowError
+from windthrow.trees.species import Species, find_species
+from windthrow.trees.tree import GrownTree, Tree
+
+
+class Pool(Sequence[GrownTree]):
+    """Each species in `variants` seeds, each seed at every share of its mature age in `maturities`.
+
+    Members are in that order. Each is grown when it is first asked for, from any thread, and then
+    shared, so its shape and mass are worked out once however many times it is planted.
+    """
+
+    def __init__(
+        self,
+        species: Iterable[str | Species],
+        *,
+        variants: int = 3,
+        maturities: Iterable[float] = (0.2, 0.5, 1.0),
+        seed: int = 0,
+    ) -> None:
+        listed = [species] if isinstance(species, (str, Species)) else species
+        self.species = tuple(find_species(kind) for kind in listed)
+        self.variants = checks.whole_number("variants", variants, 1, 1000)
+        self.maturities = tuple(checks.number("maturities", share, 0, 1) for share in maturities)
+        self.seed = checks.whole_number("seed", seed)
+        if not self.species or not self.maturities:
+            raise WindthrowError("a pool needs at least one species and one maturity")
+        if len({kind.name for kind in self.species}) < len(self.species):
+            raise WindthrowError("each species in a pool needs a name of its own")
+        self._trees: dict[int, Tree] = {}
+        self._members: dict[int, GrownTree] = {}
+        self._lock = threading.Lock()
+
+    def __len__(self) -> int:
+        return len(self.species) * self.variants * len(self.maturities)
+
+    @overload
+    def __getitem__(self, index: int) -> GrownTree: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[GrownTree]: ...
+    def __getitem__(self, index: int | slice) -> GrownTree | list[GrownTree]:
+        if isinstance(index, slice):
+            return [self[member] for member in range(len(self))[index]]
+        member = range(len(self))[index]
+        if member not in self._members:
+            with self._lock:
+                self._members.setdefault(member, self._grow(member))
+        return self._members[member]
+
+    def _grow(self, member: int) -> GrownTree:
+        number, stage = divmod(member, len(self.maturities))
+        if number not in self._trees:
+            species = self.species[number // self.variants]
+            key = random.stream(self.seed, f"pool/{species.name}")
+            self._trees[number] = Tree(species, random.branch(key, number % self.variants))
+        tree = self._trees[number]
+        return tree.at(tree.mature_age * self.maturities[stage])

@@ -1,0 +1,100 @@
+"""The handful of primitives that a game collides with."""
+
+import bisect
+import itertools
+import math
+from dataclasses import dataclass
+
+from windthrow.core.arrays import Floats, Vec3
+from windthrow.geometry.box import Box
+from windthrow.geometry.capsule import Capsule
+from windthrow.geometry.vectors import add_scaled, dot, length, sub, unit
+from windthrow.trees.living import ARC, RADIUS
+from windthrow.trees.tables import blend, lerp, ramp, vec
+
+_LONG_TRUNK = 3.0  # m; a longer one takes three capsules
+_WALKER = 1.0  # m above the ground, where the lowest capsule must cover the trunk
+_SLACK = 1e-9  # m, so that rounding never leaves a leaf outside its box
+
+_Line = list[list[float]]
+
+
+@dataclass(frozen=True, slots=True)
+class Shape:
+    """A tree in its own frame. Two shapes are equal when every number in them is."""
+
+    trunk: tuple[Capsule, ...]  # from the base up
+    limbs: tuple[Capsule, ...]
+    crown: Box | None  # around the leaves
+    min: Vec3  # the corners of the box around all of these
+    max: Vec3
+
+    @property
+    def height(self) -> float:
+        return self.max[1]
+
+
+def make_shape(trunk_line: Floats, is_rooted: bool, limbs: Floats, leaf_box: Floats) -> Shape:
+    trunk = _trunk(trunk_line.tolist(), is_rooted)
+    capsules = trunk + [
+        Capsule((ax, ay, az), (bx, by, bz), radius)
+        for ax, ay, az, bx, by, bz, radius in limbs.tolist()
+    ]
+    crown = _crown(*leaf_box.tolist())
+    balls = [(*end, capsule.radius) for capsule in capsules for end in (capsule.a, capsule.b)]
+    if crown:
+        balls += [(*crown.min, 0.0), (*crown.max, 0.0)]
+    x, y, z = (min([ball[axis] - ball[3] for ball in balls]) for axis in range(3))
+    far_x, far_y, far_z = (max([ball[axis] + ball[3] for ball in balls]) for axis in range(3))
+    return Shape(
+        tuple(trunk), tuple(capsules[len(trunk) :]), crown, (x, y, z), (far_x, far_y, far_z)
+    )
+
+
+def _crown(low: Vec3, high: Vec3) -> Box | None:
+    if low[0] > high[0]:
+        return None
+    x, y, z = sub(high, low)
+    return Box(blend(low, high, 0.5), (x / 2 + _SLACK, y / 2 + _SLACK, z / 2 + _SLACK))
+
+
+def _trunk(line: _Line, is_rooted: bool) -> list[Capsule]:
+    """Capsules whose surfaces end where the wood does: at the ground or cut, and at the top."""
+    start, span = line[0][ARC], line[-1][ARC] - line[0][ARC]
+    (foot, _), (top, _) = section(line, start), section(line, math.inf)
+    arcs = [0.0, span]
+    if span > _LONG_TRUNK:  # a short first capsule keeps close to the bole where walkers meet it
+        first = min(span / 3, max(span / 5, _LONG_TRUNK))
+        arcs[1:1] = first, (first + span) / 2
+    radii = [section(line, start + lerp(*ends, 0.5))[1] for ends in itertools.pairwise(arcs)]
+    if is_rooted and top[1] > _WALKER:
+        radii[0] = max(radii[0], _cover(line, section(line, arcs[1])[0]))
+    radii[0] = min(radii[0], (top[1] if is_rooted else length(sub(top, foot))) / 2)
+    radii = list(itertools.accumulate(radii, min))
+
+    inner = [min(max(arc, radii[0]), span - radii[-1]) for arc in arcs[1:-1]]
+    joints = [section(line, start + arc)[0] for arc in inner]
+    a = (0.0, radii[0], 0.0) if is_rooted else _towards(foot, [*joints, top][0], radii[0])
+    ends = [a, *joints, _towards(top, [a, *joints][-1], radii[-1])]
+    return [Capsule(*row) for row in zip(ends, ends[1:], radii, strict=False)]
+
+
+def _cover(line: _Line, joint: Vec3) -> float:
+    """The radius about the axis from the origin to `joint` that holds the trunk at `_WALKER`."""
+    above = next(index for index, point in enumerate(line) if point[1] > _WALKER)
+    low, high = line[above - 1], line[above]
+    center, radius = section(line, lerp(low[ARC], high[ARC], ramp(_WALKER, low[1], high[1])))
+    axis = unit(joint)
+    return radius + length(add_scaled(center, axis, -dot(center, axis)))
+
+
+def _towards(start: Vec3, goal: Vec3, distance: float) -> Vec3:
+    return add_scaled(start, unit(sub(goal, start)), distance)
+
+
+def section(line: _Line, arc: float) -> tuple[Vec3, float]:
+    """The centre and radius of a centre line at `arc`."""
+    index = bisect.bisect(line, arc, 1, len(line) - 1, key=lambda point: point[ARC])
+    low, high = line[index - 1], line[index]
+    share = ramp(arc, low[ARC], high[ARC])
+    return blend(vec(low), vec(high), share), lerp(low[RADIUS], high[RADIUS], share)

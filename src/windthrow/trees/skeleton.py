@@ -1,0 +1,55 @@
+"""From a species and a seed to the tables that meshes, shapes and masses are all read from."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from windthrow.core import random
+from windthrow.core.errors import WindthrowError
+from windthrow.trees.branching import lay_out
+from windthrow.trees.foliage import set_leaves
+from windthrow.trees.form import pack
+from windthrow.trees.girth import thicken
+from windthrow.trees.species import MAX_BRANCHES, MAX_LEAVES, Species, too_many_branches
+from windthrow.trees.tables import BRANCH, LEAF, NODE, Row, Table
+
+
+class Skeleton(NamedTuple):
+    form: Row
+    foliage: Row
+    branches: Table
+    nodes: Table
+    leaves: Table
+
+
+def grow_skeleton(species: Species, seed: int) -> Skeleton:
+    forms, orders, foliages = pack(species)
+    key = random.stream(seed, "tree")
+    form, foliage = forms.copy()[0], foliages[0]
+    size = 1.0 + species.trunk.variation * (2.0 * random.uniform(key, -1) - 1.0)
+    form.height *= size
+    form.radius *= size
+    form.crown_radius *= size + species.trunk.variation * (random.uniform(key, -2) - 0.5)
+    branches, nodes = _branches(form, orders, key)
+    thicken(form, orders, branches, nodes)
+    return Skeleton(form, foliage, branches, nodes, _leaves(foliage, branches, nodes))
+
+
+def _branches(form: Row, orders: Table, key: int) -> tuple[Table, Table]:
+    for rows, nodes_each in ((6_000, 4), (MAX_BRANCHES, 16)):
+        branches, nodes = np.empty(rows, BRANCH), np.empty(rows * nodes_each, NODE)
+        count, node_count = lay_out(form, orders, key, branches, nodes)
+        if count:
+            return branches[:count], nodes[:node_count]
+    raise too_many_branches("too many")
+
+
+def _leaves(foliage: Row, branches: Table, nodes: Table) -> Table:
+    for rows in (20_000, MAX_LEAVES):
+        leaves = np.empty(rows, LEAF)
+        if (count := set_leaves(foliage, branches, nodes, leaves)) >= 0:
+            return leaves[:count]
+    raise WindthrowError(
+        f"this species would grow over {MAX_LEAVES:,} leaf cards, which is the limit; "
+        "widen foliage.spacing, or lower foliage.cluster"
+    )
