@@ -150,6 +150,14 @@ def test_mtl(tmp_path):
     )
 
 
+@pytest.mark.parametrize(("color", "is_kept"), [((128, 128, 255), True), ("gray", False)])
+def test_a_bump_map_is_kept_only_if_it_holds_normals(tmp_path, color, is_kept):
+    (tmp_path / "a.png").write_bytes(models.image_bytes(color))
+    (tmp_path / "a.mtl").write_text("newmtl a\nmap_Bump -bm 1.0 a.png")
+    (material,) = read(tmp_path, "a.obj", "mtllib a.mtl\n" + models.obj_cube()).materials
+    assert (material.normal_map is not None) == is_kept
+
+
 def test_a_missing_mtl_is_a_warning(tmp_path):
     with pytest.warns(wt.WindthrowWarning, match="'lost.mtl' is missing"):
         mesh = read(tmp_path, "cube.obj", "mtllib lost.mtl\nusemtl wood\n" + models.obj_cube())
@@ -201,6 +209,7 @@ def test_a_texture_is_found_however_its_path_is_spelled(tmp_path, spelling):
         ("a.obj", b"v 0 0 nan\nf 1 1 1", "NaN"),
         ("a.obj", b"v 0 0 one\nf 1 1 1", "'one' is not a number"),
         ("a.ply", models.ply_cube(faces=[[0, 1, 8]]), "vertex 8, out of range"),
+        ("a.ply", models.ply_cube() + b"3 0 1 2", "more numbers than"),
         ("a.ply", models.ply_cube(faces=[]), "point cloud"),
         ("a.ply", models.ply_cube("<").replace(b"vertex 8", b"vertex 8000000000"), "truncated"),
         ("a.stl", bytes(80) + b"\xff" * 54, "declares 4,294,967,295 triangles"),

@@ -103,6 +103,15 @@ def test_an_image_with_no_fallback_makes_its_extension_required(tmp_path):
     assert wt.read_mesh(tmp_path / "out.glb").materials == (material,)
 
 
+def test_what_exporters_get_wrong_is_mended(tmp_path):
+    model = Gltf().textured(data_uri(image_bytes()))
+    pbr = {"baseColorFactor": [2, 1, 1], "baseColorTexture": {"index": 0, "texCoord": -1}}
+    model.json["materials"] = [{"pbrMetallicRoughness": pbr, "alphaMode": "blend", "name": None}]
+    (entry,) = written(read(tmp_path, "a.glb", model.glb()), tmp_path / "out.glb").json["materials"]
+    pbr = {"baseColorFactor": [1, 1, 1, 1], "baseColorTexture": {"index": 0, "texCoord": 0}}
+    assert entry == {"pbrMetallicRoughness": pbr, "alphaMode": "BLEND"}
+
+
 def test_specular_glossiness_shows_its_diffuse_colour(tmp_path):
     model = Gltf().textured(data_uri(image_bytes()))
     glossy = {"diffuseFactor": [1, 0, 0, 1], "diffuseTexture": {"index": 0}}

@@ -58,6 +58,17 @@ def as_texture(data: bytes) -> Texture:
     return Texture(data, mime_type(data) or "")
 
 
+def is_normal_map(texture: Texture) -> bool:
+    """Whether the image has the pale blue cast of normals that mostly point straight out."""
+    from PIL import Image, ImageStat
+
+    try:
+        red, green, blue = ImageStat.Stat(Image.open(io.BytesIO(texture.data)).convert("RGB")).mean
+    except Exception:  # Pillow's decoders raise many kinds
+        return False
+    return blue > max(red, green) + 40
+
+
 def texture_beside(model: Path, name: str) -> Texture | None:
     """The texture that `model` calls `name`, or None and a warning."""
     try:

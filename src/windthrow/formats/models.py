@@ -22,13 +22,11 @@ _FBX = f"FBX is not supported; convert it in Blender with File > Import > FBX, t
 _BLEND = f"a .blend file is not supported; convert it in Blender with {_EXPORT}"
 _ADVICE_BY_SUFFIX = {".fbx": _FBX, ".blend": _BLEND, ".blend1": _BLEND}
 _ADVICE_BY_OPENING = {
-    b"Kaydara FBX": _FBX,
-    b"; FBX": _FBX,
-    b"BLENDER": _BLEND,
+    b"Kaydara FBX|; FBX": _FBX,
+    b"BLENDER[-_0-9]": _BLEND,
     b"version https://git-lfs": "it is a Git LFS pointer; fetch the model with: git lfs pull",
     b"PK\x03\x04": "it is a ZIP archive; unpack it first",
-    b"<!DOCTYPE html": "it is a web page; download the model itself",
-    b"<html": "it is a web page; download the model itself",
+    b"(?i)<!doctype html|<html": "it is a web page; download the model itself",
 }
 
 
@@ -56,7 +54,7 @@ def _parser_for(data: bytes, suffix: str) -> _Parser:
     if re.match(rb"(?i)ply\s", opening):
         return ply.parse
     for start, advice in _ADVICE_BY_OPENING.items():
-        if opening.lower().startswith(start.lower()) and (suffix, start) != (".stl", b"BLENDER"):
+        if re.match(start, opening):
             raise WindthrowError(advice)
     if suffix in _ADVICE_BY_SUFFIX:
         raise WindthrowError(_ADVICE_BY_SUFFIX[suffix])

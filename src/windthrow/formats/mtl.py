@@ -2,19 +2,20 @@
 
 import math
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
 
 from windthrow.core.errors import WindthrowError
-from windthrow.formats.images import texture_beside
+from windthrow.formats.images import is_normal_map, texture_beside
 from windthrow.formats.source import find_beside, read_source, warn
 from windthrow.formats.text import decode, plain_text
 from windthrow.geometry.material import Material, Texture
 
 _Statements = dict[str, str]  # what follows each keyword, the keyword in lower case
+_Loader = Callable[[str], Texture | None]
 _MAP_OPTION = re.compile(
     r"-(?:(imfchan|type)\s+\w+|([a-z]+)((?:\s+(?:on|off|[-+]?[\d.,]+(?:e[-+]?\d+)?)(?=\s))+))\s+",
     re.IGNORECASE,
@@ -28,20 +29,20 @@ def read_materials(
 
     One more index comes last, for faces that name no material.
     """
-    defined: dict[str, tuple[Path, _Statements]] = {}
+    defined: dict[str, tuple[_Statements, _Loader]] = {}
     files = _find_libraries(model, libraries)
     for file in files:
+        load = cache(partial(texture_beside, file))
         try:
-            defined |= {name: (file, found) for name, found in _read_library(file).items()}
+            defined |= {name: (found, load) for name, found in _read_library(file).items()}
         except WindthrowError as error:
             warn(model, f"materials are left out: {error}")
-    if not names and len(defined) == 1 and libraries:  # the one material is meant for everything
-        return [_material(*next(iter(defined.items())))], [0]
+    if not names and len(defined) == 1:  # the one material is meant for everything
+        return [_material(name, *defined[name]) for name in defined], [0]
     if defined and (lost := [name for name in names if name not in defined and name != "(null)"]):
         warn(model, f"the material {lost[0]!r} is not in {files[0].name}")
     known = {name: index for index, name in enumerate(name for name in names if name in defined)}
-    load = cache(texture_beside)
-    materials = [_material(name, defined[name], load) for name in known]
+    materials = [_material(name, *defined[name]) for name in known]
     return materials, [*(known.get(name, -1) for name in names), -1]
 
 
@@ -73,18 +74,14 @@ def _read_library(file: Path) -> dict[str, _Statements]:
     return library
 
 
-def _material(
-    name: str, definition: tuple[Path, _Statements], load: Any = texture_beside
-) -> Material:
-    file, statements = definition
-    shares, find_map = partial(_shares, statements), partial(_map, statements, partial(load, file))
+def _material(name: str, statements: _Statements, load: _Loader) -> Material:
+    shares, find_map = partial(_shares, statements), partial(_map, statements, load)
     texture, emissive_map = find_map("map_kd"), find_map("map_ke")
     # MeshLab writes "Tr 1" for opaque and others "Tr 0"; nobody means invisible.
     alpha = shares("d", 1.0 - shares("tr", 0.0)[0] % 1.0)[0]
     shininess = min(max([*_floats(statements.get("ns", "")), 10.0][0], 0.0), 1000.0)
     is_cut_out = texture is not None and "map_d" in statements
-    # Exporters put a normal map under map_Bump, where a height map may be too.
-    bump_is_normal = re.search(r"(?i)nor|nrm|_n\.", statements.get("map_bump", ""))
+    bump = find_map("map_bump") or find_map("bump")  # a normal map, or else a height map
     red, green, blue = (1.0, 1.0, 1.0) if texture else shares("kd", 0.8)
     return Material(
         name=name,
@@ -92,7 +89,7 @@ def _material(
         metallic=shares("pm", 0.0)[0],
         roughness=shares("pr", 1.0 - math.sqrt(shininess / 1000.0))[0],
         texture=texture,
-        normal_map=find_map("norm") or (find_map("map_bump") if bump_is_normal else None),
+        normal_map=find_map("norm") or (bump if bump and is_normal_map(bump) else None),
         emissive=(1.0, 1.0, 1.0) if emissive_map else shares("ke", 0.0),
         emissive_map=emissive_map,
         alpha_mode="BLEND" if alpha < 1.0 else "MASK" if is_cut_out else "OPAQUE",
@@ -114,12 +111,12 @@ def _shares(statements: _Statements, keyword: str, default: float) -> tuple[floa
     return red, green, blue
 
 
-def _map(statements: _Statements, load: Any, keyword: str) -> Texture | None:
+def _map(statements: _Statements, load: _Loader, keyword: str) -> Texture | None:
     name, options = statements.get(keyword, ""), {}
     while option := _MAP_OPTION.match(name):
         options[(option[2] or "").lower()] = option[3]
         name = name[option.end() :]
-    texture: Texture | None = load(name) if name else None
+    texture = load(name) if name else None
     if texture is None:
         return None
     scale_u, scale_v = [*_floats(options.get("s", "")), 1.0, 1.0][:2]

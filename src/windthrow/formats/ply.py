@@ -80,6 +80,8 @@ def parse(data: bytes, path: Path) -> Mesh:
             raise WindthrowError(
                 f"it is truncated: it declares {element.count:,} of {name!r} and holds fewer"
             ) from None
+    if not order and offset < len(body):
+        raise WindthrowError("it holds more numbers than its header declares")
     named = re.search(r"(?im)^\s*comment\s+TextureFile\s+(.+)", header)
     texture = texture_beside(path, named[1]) if named else None
     materials = [Material(texture=texture)] if texture else []

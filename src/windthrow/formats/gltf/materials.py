@@ -13,7 +13,7 @@ from windthrow.formats.gltf import fields
 from windthrow.formats.gltf.document import Document, Json, data_uri
 from windthrow.formats.gltf.fields import Place, look_up, put
 from windthrow.formats.source import find_beside, warn
-from windthrow.geometry.material import Material, Texture
+from windthrow.geometry.material import MAX_UV_SETS, Material, Texture
 
 _OBJECTS = ("extensions", "pbrMetallicRoughness")
 _SHARES = ("color", "metallic", "roughness", "emissive")
@@ -36,6 +36,7 @@ class _Reader:
             name: look_up(entry, *field) for name, field in fields.value_fields(entry).items()
         }
         values |= {name: np.clip(values[name], 0, 1).tolist() for name in _SHARES}
+        values["alpha_mode"] = values["alpha_mode"].upper()
         maps = {}
         for place in list(_map_places(entry)):
             if texture := self._texture(look_up(entry, place)):
@@ -58,15 +59,17 @@ class _Reader:
             if source is None:
                 continue
             image = self._copy("images", source)
-            if data := self._image(source):
+            data = self._image(source)
+            if data and all(images.mime_type(data) != images.mime_type(d) for d, _ in encodings):
                 kept = {key: image[key] for key in image if key not in ("uri", "bufferView")}
                 encodings.append((data, _text({"index": source, "image": kept})))
             put(entry, place or ("source",), None)
         if not encodings:
             return None
         sampler = self._copy("samplers", entry["sampler"]) if "sampler" in entry else {}
+        uv_set = look_up(reference, *fields.uv_set_field(reference))
         values: Json = {
-            "uv_set": look_up(reference, *fields.uv_set_field(reference)),
+            "uv_set": uv_set if uv_set in range(MAX_UV_SETS) else 0,  # Blender can write -1
             "wrap": [fields.WRAPS.get(sampler.get(key, 0), "repeat") for key in ("wrapS", "wrapT")],
             **{name: look_up(reference, *at) for name, at in fields.TRANSFORM_FIELDS.items()},
         }
