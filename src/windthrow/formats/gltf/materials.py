@@ -53,7 +53,7 @@ class _Reader:
 
     def _texture(self, reference: Json) -> Texture | None:
         entry = self._copy("textures", reference["index"])
-        encodings = []
+        encodings: list[tuple[bytes, str]] = []
         for place in [(), *(("extensions", name) for name in entry.get("extensions", {}))]:
             source = look_up(entry, (*place, "source"))
             if source is None:
