@@ -3,11 +3,14 @@
 from windthrow.core.errors import needs_extra
 
 with needs_extra("panda3d"):
+    from windthrow.adapters.panda3d.forest import Detail, Forest
     from windthrow.adapters.panda3d.images import save_gif, save_picture
+    from windthrow.adapters.panda3d.models import mesh_of
     from windthrow.adapters.panda3d.pictures import picture
     from windthrow.adapters.panda3d.scene import Scene
     from windthrow.adapters.panda3d.shadows import Shadows
     from windthrow.adapters.panda3d.studio import Studio
+    from windthrow.adapters.panda3d.tree import TreeView
     from windthrow.adapters.panda3d.weather import DAY, EVENING, STUDIO, Sky, Wind
     from windthrow.adapters.panda3d.window import draws_in_software, open_window, screenshot
 
@@ -15,12 +18,16 @@ __all__ = [
     "DAY",
     "EVENING",
     "STUDIO",
+    "Detail",
+    "Forest",
     "Scene",
     "Shadows",
     "Sky",
     "Studio",
+    "TreeView",
     "Wind",
     "draws_in_software",
+    "mesh_of",
     "open_window",
     "picture",
     "save_gif",

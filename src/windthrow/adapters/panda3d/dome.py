@@ -3,10 +3,10 @@
 from functools import cache
 
 import numpy as np
-from panda3d.core import CullBinManager, NodePath, OmniBoundingVolume, Texture
+from panda3d.core import NodePath, Texture
 
 from windthrow.adapters.panda3d import frames
-from windthrow.adapters.panda3d.geoms import geom_node, make_geom
+from windthrow.adapters.panda3d.geoms import draw_late, geom_node, make_geom, never_cull
 from windthrow.adapters.panda3d.programs import glsl, program
 from windthrow.adapters.panda3d.shadows import CASTERS
 from windthrow.adapters.panda3d.textures import image_texture
@@ -18,23 +18,14 @@ def make_dome() -> NodePath:
     points = frames.corners(np.array([[-1.0] * 3, [1.0] * 3]))
     triangles = np.array(_BOX_FACES)[:, [0, 1, 2, 0, 2, 3]]
     dome = geom_node("sky", make_geom(points, triangles, (("vertex", 3),)))
-    dome.node().set_bounds(OmniBoundingVolume())
-    dome.node().final = True
+    never_cull(dome)
     dome.set_shader(program(glsl("dome.vert"), glsl("air.glsl", "wind.glsl", "dome.frag")))
     dome.set_shader_input("wt_clouds", _clouds())
     dome.set_two_sided(True)
     dome.set_depth_write(False)
-    draw_late(dome, 1)
+    draw_late(dome, 2)
     dome.hide(CASTERS)
     return dome
-
-
-def draw_late(node: NodePath, order: int) -> None:
-    """Draw a backdrop after the solid things, so that what they hide of it is never shaded."""
-    bins = CullBinManager.get_global_ptr()
-    if bins.find_bin("backdrop") < 0:
-        bins.add_bin("backdrop", CullBinManager.BT_fixed, 25)  # between opaque and transparent
-    node.set_bin("backdrop", order)
 
 
 @cache

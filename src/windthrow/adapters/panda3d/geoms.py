@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from panda3d.core import (
     BoundingBox,
+    CullBinManager,
     Geom,
     GeomNode,
     GeomTriangles,
@@ -17,6 +18,7 @@ from panda3d.core import (
     GeomVertexFormat,
     LPoint3f,
     NodePath,
+    OmniBoundingVolume,
 )
 
 from windthrow.adapters.panda3d.materials import PLAIN, material_uvs
@@ -92,6 +94,22 @@ def box(bounds: Floats) -> BoundingBox:
 def set_bounds(node: NodePath, bounds: Floats) -> None:
     """Cull `node` and all below it by `bounds` alone, as a shader may move their vertices."""
     node.node().set_bounds(box(bounds))
+    node.node().final = True
+
+
+def draw_late(node: NodePath, order: int) -> None:
+    """Draw a backdrop after the solid things, so that what they hide of it is never shaded.
+
+    Nodes of one `order` are drawn as they come in the scene graph.
+    """
+    bins = CullBinManager.get_global_ptr()
+    if bins.find_bin("backdrop") < 0:
+        bins.add_bin("backdrop", CullBinManager.BT_fixed, 25)  # between opaque and transparent
+    node.set_bin("backdrop", order)
+
+
+def never_cull(node: NodePath) -> None:
+    node.node().set_bounds(OmniBoundingVolume())
     node.node().final = True
 
 

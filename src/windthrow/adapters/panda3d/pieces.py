@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from panda3d.core import Geom, NodePath
 
 from windthrow.adapters.panda3d.geoms import SURFACE, Part, make_geom, mesh_parts, set_bounds
@@ -12,6 +12,7 @@ from windthrow.adapters.panda3d.programs import Hooks, glsl
 from windthrow.adapters.panda3d.scene import Scene
 from windthrow.adapters.panda3d.textures import Table
 from windthrow.core.arrays import Floats
+from windthrow.core.errors import WindthrowError
 from windthrow.geometry.material import Material
 from windthrow.geometry.mesh import Mesh
 
@@ -50,9 +51,12 @@ class Batch:
 
 
 class PiecesNode:
-    def __init__(self, scene: Scene, parent: NodePath | None = None) -> None:
+    def __init__(
+        self, scene: Scene, parent: NodePath | None = None, defines: tuple[str, ...] = ()
+    ) -> None:
         self.node: NodePath = (scene.root if parent is None else parent).attach_new_node("pieces")
         self._scene = scene
+        self._hooks = Hooks(glsl("pieces.glsl"), defines=defines)
         self._poses = Table()
         self._radii = np.zeros((0, 1))
         self.node.set_shader_input("wt_poses", self._poses.texture)
@@ -60,20 +64,20 @@ class PiecesNode:
     def show(self, batch: Batch) -> None:
         """Draw other pieces; `move` must follow."""
         self.node.node().remove_all_children()
-        hooks = Hooks(glsl("pieces.glsl"))
         for material, geom in batch.geoms:
-            self._scene._surface(geom, material, hooks).reparent_to(self.node)
+            self._scene._surface(geom, material, self._hooks).reparent_to(self.node)
         self._radii = batch.radii[:, None]
 
-    def move(self, poses: Floats) -> None:
+    def move(self, poses: Floats, scale: float = 1.0) -> None:
         """A row for each piece: the place of its centre, then its xyzw rotation."""
         if not len(poses):
             return
         places = poses[:, :3]
         rows = np.zeros((len(poses), 8), np.float32)
-        rows[:, :3], rows[:, 4:] = places, poses[:, 3:]
+        rows[:, :3], rows[:, 3], rows[:, 4:] = places, scale, poses[:, 3:]
         self._poses.write(rows)
-        bounds = np.array([(places - self._radii).min(axis=0), (places + self._radii).max(axis=0)])
+        radii = scale * self._radii
+        bounds = np.array([(places - radii).min(axis=0), (places + radii).max(axis=0)])
         for child in self.node.children:
             set_bounds(child, bounds)
 
@@ -83,6 +87,13 @@ def at_rest(centers: Floats) -> Floats:
     poses = np.zeros((len(centers), 7))
     poses[:, :3], poses[:, 6] = centers, 1.0
     return poses
+
+
+def checked_poses(poses: ArrayLike, count: int) -> Floats:
+    rows = np.asarray(poses)
+    if rows.dtype.kind not in "fiu" or rows.shape != (count, 7) or not np.isfinite(rows).all():
+        raise WindthrowError(f"poses must be finite numbers with shape ({count}, 7)")
+    return rows.astype(np.float64, copy=False)
 
 
 def _joined(group: list[tuple[int, Part]]) -> Geom:

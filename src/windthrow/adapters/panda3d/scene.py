@@ -18,10 +18,11 @@ from panda3d.core import (
 
 from windthrow.adapters.panda3d import frames, uniforms
 from windthrow.adapters.panda3d.dome import make_dome
-from windthrow.adapters.panda3d.geoms import geom_node, make_geom, mesh_parts
+from windthrow.adapters.panda3d.geoms import draw_late, geom_node, make_geom, mesh_parts
+from windthrow.adapters.panda3d.ground import ground_disc
 from windthrow.adapters.panda3d.materials import material_look
 from windthrow.adapters.panda3d.offscreen import in_software, no_driver, runs_shaders
-from windthrow.adapters.panda3d.programs import Hooks, shadow_program, surface_program
+from windthrow.adapters.panda3d.programs import Hooks, glsl, shadow_program, surface_program
 from windthrow.adapters.panda3d.shadows import (
     CASTERS,
     STATE_TAG,
@@ -148,6 +149,10 @@ class Scene:
             node.hide(CASTERS)
         return node
 
+    def add_ground(self, color: Vec3 = (0.13, 0.19, 0.055)) -> NodePath:
+        """A mottled plain at y = 0, out to the haze. `color` is linear; a meadow's by default."""
+        return self._add_ground(color, 1.5 * self.sky.visibility)
+
     def look(self, eye: ArrayLike, target: ArrayLike) -> None:
         """Put the camera at `eye`, upright and facing `target`."""
         start = np.array(checks.vector3("eye", eye))
@@ -207,6 +212,11 @@ class Scene:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _view(self) -> Floats:
+        """The matrix from the scene's space to the camera's clip space."""
+        lens = self._camera.node().get_lens()
+        return np.array(self.root.get_mat(self._camera) * lens.get_projection_mat(), float)
+
     def _tick(self, task: Any) -> Any:
         self.update(max(ClockObject.get_global_clock().dt, 0.0))
         return task.cont
@@ -237,14 +247,24 @@ class Scene:
             self._surface(geom, part.material, hooks).reparent_to(node)
         return node
 
+    def _add_ground(self, color: Vec3, radius: float, *defines: str) -> NodePath:
+        hooks = Hooks(paint=glsl("ground.glsl"), defines=("GROUND", *defines))
+        node = self._add(ground_disc(checks.vector3("color", color), radius), hooks)
+        node.hide(CASTERS)
+        draw_late(node, 1)
+        return node
+
     def _surface(self, geom: Geom, material: Material, hooks: Hooks) -> NodePath:
         """A loose node that draws `geom` in this scene's light, and casts its shadow."""
         node = geom_node(material.name, geom)
         state, defines = material_look(material, self._sharp)
         node.set_state(state)
-        node.set_shader(surface_program(hooks, self._defines + defines))
         caster = shadow_program(hooks, "OPAQUE" not in defines and "COLOR_MAP v_uv.xy" in defines)
-        node.set_tag(STATE_TAG, self._shadow_tags.setdefault(caster, str(caster.this)))
+        self._shade(node, surface_program(hooks, self._defines + defines), caster)
         if "BLEND" in defines and material.color[3] < 0.5:
             node.hide(CASTERS)
         return node
+
+    def _shade(self, node: NodePath, shader: Shader, caster: Shader) -> None:
+        node.set_shader(shader)
+        node.set_tag(STATE_TAG, self._shadow_tags.setdefault(caster, str(caster.this)))

@@ -12,23 +12,19 @@ from panda3d.core import AntialiasAttrib, Camera, GraphicsOutput, NodePath, Pers
 from PIL import Image
 
 from windthrow.adapters.panda3d import frames
-from windthrow.adapters.panda3d.dome import draw_late
 from windthrow.adapters.panda3d.images import texture_image
 from windthrow.adapters.panda3d.offscreen import add_buffer, draw_frame, open_context
-from windthrow.adapters.panda3d.programs import Hooks, glsl
 from windthrow.adapters.panda3d.scene import Scene
-from windthrow.adapters.panda3d.shadows import CASTERS, Shadows
+from windthrow.adapters.panda3d.shadows import Shadows
 from windthrow.adapters.panda3d.weather import STUDIO, Sky, Wind
 from windthrow.core import checks
 from windthrow.core.arrays import Floats, Vec3
 from windthrow.core.errors import WindthrowError
-from windthrow.geometry.material import Material
-from windthrow.geometry.mesh import Mesh
 
 GROUND = (0.42, 0.43, 0.45)
 AZIMUTH, ELEVATION = 0.55, 0.3
 _FIELD_OF_VIEW = math.radians(28)  # from top to bottom
-GROUND_REACH = 50.0  # times the distance from the eye to the subject
+_GROUND_REACH = 20.0  # times the distance from the eye to the subject
 _MAX_SIDE = 4096
 
 
@@ -64,7 +60,9 @@ class Studio:
         shadows = Shadows(reach=(1.0,), resolution=resolution, softness=1.8, occlusion=True)
         self.scene = Scene(rig, sky=sky, shadows=shadows, auto_update=False)
         self.scene.wind = Wind(speed=0.0)
-        self._ground = NodePath("no ground") if ground is None else add_ground(self.scene, ground)
+        self._ground = NodePath("no ground")
+        if ground is not None:
+            self._ground = self.scene._add_ground(ground, _GROUND_REACH, "BACKDROP")
         self.frame([(-1, 0, -1), (1, 2, 1)])
 
     def frame(
@@ -91,10 +89,10 @@ class Studio:
         distance = float(np.linalg.norm(eye - center))
         self.scene.look(eye, eye - back * distance)
         self.scene.focus_shadows(center, 1.25 * radius)
-        self.scene.sky = replace(self.scene.sky, visibility=45.0 * distance)
+        self.scene.sky = replace(self.scene.sky, visibility=14.0 * distance)
         self._lens.set_near_far(0.05 * distance, 100.0 * distance)
         self._ground.set_pos(center[0], low[1] if floor is None else floor, center[2])
-        self._ground.set_scale(GROUND_REACH * distance)
+        self._ground.set_scale(distance)
 
     def picture(self) -> Image.Image:
         """The scene as it is now, in RGB."""
@@ -111,25 +109,6 @@ class Studio:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-
-def add_ground(scene: Scene, color: Vec3) -> NodePath:
-    """A level disc of radius 1, in rings, so that its middle stays exact when it is made huge."""
-    sides, radii = 12, 0.25 ** np.arange(7)
-    radii[-1] = 0.0
-    rim = frames.towards(np.arange(sides) * math.tau / sides, np.zeros(sides)).T
-    here = np.arange(sides * (len(radii) - 1))
-    after = here - here % sides + (here + 1) % sides
-    triangles = np.column_stack([here, after, after + sides, here, after + sides, here + sides])
-    positions = (radii[:, None, None] * rim).reshape(-1, 3)
-    material = Material(name="ground", color=(*checks.vector3("ground", color), 1.0), roughness=1.0)
-    normals = np.tile((0.0, 1.0, 0.0), (len(positions), 1))
-    uvs = positions[:, ::2] * GROUND_REACH
-    disc = Mesh(positions, triangles.reshape(-1, 3), normals=normals, uvs=uvs, materials=[material])
-    node = scene._add(disc, Hooks(paint=glsl("ground.glsl"), defines=("GROUND",)))
-    node.hide(CASTERS)
-    draw_late(node, 0)
-    return node
 
 
 def _closest_eye(points: Floats, back: Floats, slope: Floats, radius: float) -> Floats:

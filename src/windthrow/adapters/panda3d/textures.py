@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -14,38 +15,38 @@ from windthrow.core.errors import WindthrowWarning
 
 Pixels = NDArray[np.uint8]  # (height, width, 4), RGBA
 _MAX_SIDE = 4096
-_BGRA = [2, 1, 0, 3]
 
 
 @lru_cache(maxsize=128)
 def decoded_texture(data: bytes, srgb: bool, cutoff: float | None = None) -> Texture | None:
-    """The texture for an image file, or None, with a warning, if it cannot be decoded."""
+    pixels = decoded_pixels(data)
+    return None if pixels is None else image_texture(pixels, srgb=srgb, cutoff=cutoff)
+
+
+def decoded_pixels(data: bytes) -> Pixels | None:
+    """The pixels of an image file, or None, with a warning, if it cannot be decoded."""
     try:
         with Image.open(io.BytesIO(data)) as source:
-            source.thumbnail((_MAX_SIDE, _MAX_SIDE))
             deep = source.mode.startswith("I;16")
             image = Image.fromarray((np.asarray(source) >> 8).astype(np.uint8)) if deep else source
-            pixels = np.asarray(image.convert("RGBA"))
+            image.thumbnail((_MAX_SIDE, _MAX_SIDE))
+            return np.asarray(image.convert("RGBA"))
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
         message = "a texture cannot be decoded, and is drawn as a plain colour"
         warnings.warn(message, WindthrowWarning, stacklevel=2)
         return None
-    return image_texture(pixels, srgb=srgb, cutoff=cutoff)
 
 
 def image_texture(pixels: Pixels, *, srgb: bool, cutoff: float | None = None) -> Texture:
     """A mipmapped texture. With an alpha `cutoff`, cut-outs keep their area in the distance."""
-    height, width, _ = pixels.shape
-    texture = _blank("image")
-    texture.setup_2d_texture(
-        width, height, Texture.T_unsigned_byte, Texture.F_srgb_alpha if srgb else Texture.F_rgba8
-    )
     levels = [pixels] if cutoff is None else cutout_levels(pixels, cutoff)
-    texture.set_ram_image(levels[0][:, :, _BGRA].tobytes())
-    for index, level in enumerate(levels[1:], 1):
-        memoryview(texture.make_ram_mipmap_image(index))[:] = level[:, :, _BGRA].tobytes()
-    texture.minfilter = SamplerState.FT_linear_mipmap_linear
-    texture.magfilter = SamplerState.FT_linear
+    return _filled(Texture.TT_2d_texture, [levels], srgb)
+
+
+def layered_texture(layers: Sequence[Sequence[Pixels]]) -> Texture:
+    """An array texture. Each layer is one image, or all its mipmaps."""
+    texture = _filled(Texture.TT_2d_texture_array, layers, srgb=False)
+    texture.wrap_u = texture.wrap_v = SamplerState.WM_clamp
     return texture
 
 
@@ -88,6 +89,20 @@ class Table:
             self.texture.setup_2d_texture(*self._shape, Texture.T_float, Texture.F_rgba32)
         stored = np.frombuffer(self.texture.modify_ram_image(), np.float32).reshape(-1, 4)
         stored[: len(texels)] = texels  # read back as BGRA, which the shader undoes
+
+
+def _filled(kind: int, layers: Sequence[Sequence[Pixels]], srgb: bool) -> Texture:
+    height, width, _ = layers[0][0].shape
+    layout = Texture.F_srgb_alpha if srgb else Texture.F_rgba8
+    texture = _blank("image")
+    texture.setup_texture(kind, width, height, len(layers), Texture.T_unsigned_byte, layout)
+    for index, level in enumerate(zip(*layers, strict=True)):
+        data = b"".join(Image.fromarray(image).tobytes("raw", "BGRA") for image in level)
+        stored = texture.make_ram_mipmap_image(index) if index else texture.make_ram_image()
+        memoryview(stored)[:] = data
+    texture.minfilter = SamplerState.FT_linear_mipmap_linear
+    texture.magfilter = SamplerState.FT_linear
+    return texture
 
 
 def _blank(name: str) -> Texture:

@@ -20,7 +20,7 @@ vec3 sky_color(vec3 ray) {
 
 vec3 through_haze(vec3 light, vec3 ray, float distance) {
     float far = min(distance * wt_horizon.w, 1.0);
-    float haze = mix(0.55 * far * (0.35 + far), 1.0, smoothstep(0.62, 1.0, far));
+    float haze = mix(0.6 * far * (0.14 + far), 1.0, smoothstep(0.62, 1.0, far));
     return mix(light, sky_color(ray), haze);
 }
 

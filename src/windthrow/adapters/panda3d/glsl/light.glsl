@@ -30,23 +30,27 @@ float highlight(vec3 normal, vec3 view, float roughness) {
     return 0.25 * lobe * lobe / max(incidence * incidence, 0.25);
 }
 
-vec3 lit(Surface surface, vec3 view) {
-    vec3 position = surface.position;
-    vec3 normal = surface.normal;
+// A leaf is thin: light wraps round it, and shines through when the sun is behind.
+vec3 leaf_light(vec3 albedo, vec3 normal, vec3 view, float sun, float sky) {
     float facing = dot(normal, wt_sun.xyz);
-    float sky = sky_visibility(position, surface.face) * surface.occlusion;
-#ifdef FOLIAGE
-    // A leaf is thin: light wraps round it, and shines through when the sun is behind.
-    float sun = sun_visibility(position, 2.0 * wt_sun.xyz);
     float behind = max(-dot(view, wt_sun.xyz), 0.0);
     behind *= behind;
-    vec3 sap = surface.albedo * vec3(1.3, 1.2, 0.5);
-    vec3 direct = surface.albedo * max(0.72 * facing + 0.3, 0.0)
+    vec3 sap = albedo * vec3(1.3, 1.2, 0.5);
+    vec3 direct = albedo * max(0.72 * facing + 0.3, 0.0)
                 + sap * (0.1 + 0.35 * behind + 0.9 * behind * behind)
                 + 0.012 * highlight(normal, view, 0.6) * max(facing, 0.0);
     return wt_sunlight.rgb * (direct * sun + 0.06 * sap * (0.3 + sky + behind))
-         + surface.albedo * ambient(normal, 0.3 + 0.7 * sky);
+         + albedo * ambient(normal, 0.3 + 0.7 * sky);
+}
+
+vec3 lit(Surface surface, vec3 view) {
+    vec3 position = surface.position;
+    vec3 normal = surface.normal;
+    float sky = sky_visibility(position, surface.face) * surface.occlusion;
+#ifdef FOLIAGE
+    return leaf_light(surface.albedo, normal, view, sun_visibility(position, 2.0 * wt_sun.xyz), sky);
 #else
+    float facing = dot(normal, wt_sun.xyz);
     float sun = sun_visibility(position, surface.face) * max(facing, 0.0) * (0.7 + 0.3 * sky);
     vec3 diffuse = surface.albedo * (1.0 - surface.metallic);
     vec3 gloss = mix(vec3(0.04), surface.albedo, surface.metallic);

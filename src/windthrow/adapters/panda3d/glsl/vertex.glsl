@@ -7,7 +7,6 @@ in vec4 wt_uv;  // two UVs; the colour map is read at the first
 
 uniform mat4 p3d_ModelMatrix;
 uniform mat4 wt_from_world;
-uniform vec4 wt_eye;  // the viewer, in scene space, in the shadow pass too
 
 struct Vertex {
     vec3 position;

@@ -1,5 +1,7 @@
-// One wind for the whole scene. Gusts are patches of stronger air that travel down it.
+// What every stage may read. One wind blows over the whole scene.
+// Gusts are patches of stronger air that travel down it.
 
+uniform vec4 wt_eye;    // the viewer, in scene space, in the shadow pass too
 uniform vec4 wt_wind;   // xy: the unit (x, z) that it blows towards; z: m/s; w: gustiness
 uniform vec4 wt_drift;  // xy: metres that the air has moved; z: seconds; w: the season, 0 to 1
 

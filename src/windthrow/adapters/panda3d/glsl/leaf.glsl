@@ -1,0 +1,5 @@
+in vec4 v_tint;
+
+void paint(inout Surface surface) {
+    surface.albedo = tinted(surface.albedo, v_tint);
+}

@@ -1,0 +1,28 @@
+"""A level ground for pictures, examples and the viewer."""
+
+import math
+
+import numpy as np
+
+from windthrow.adapters.panda3d import frames
+from windthrow.core.arrays import Vec3
+from windthrow.geometry.material import Material
+from windthrow.geometry.mesh import Mesh
+
+
+def ground_disc(color: Vec3, radius: float) -> Mesh:
+    """A disc at y = 0 whose UVs are its x and z. Rings keep its middle exact at any size."""
+    sides, radii = 12, radius * 0.25 ** np.arange(7)
+    radii[-1] = 0.0
+    rim = frames.towards(np.arange(sides) * math.tau / sides, np.zeros(sides)).T
+    here = np.arange(sides * (len(radii) - 1))
+    after = here - here % sides + (here + 1) % sides
+    triangles = np.column_stack([here, after, after + sides, here, after + sides, here + sides])
+    positions = (radii[:, None, None] * rim).reshape(-1, 3)
+    return Mesh(
+        positions,
+        triangles.reshape(-1, 3),
+        normals=np.tile((0.0, 1.0, 0.0), (len(positions), 1)),
+        uvs=positions[:, ::2],
+        materials=[Material(name="ground", color=(*color, 1.0), roughness=1.0)],
+    )
