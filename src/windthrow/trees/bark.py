@@ -43,10 +43,10 @@ def end_grain_material(bark: Bark) -> Material:
     y, x = (np.indices((_SIZE, _SIZE))[:, ::2, ::2] + 1) / (_SIZE / 2) - 1
     radius, angle = np.hypot(x, y), np.arctan2(y, x)
     warped = radius * (1 + 0.02 * _noise(30, 0.15, 0.15)[::2, ::2])
-    rings = (22 * warped**0.85 + 0.5 * np.sin(17 * warped)) % 1
-    shade = 1.04 - 0.2 * rings**3 + 0.025 * _noise(31, 0.004, 0.02)[::2, ::2]
+    rings = (16 * warped**0.85 + 0.5 * np.sin(17 * warped)) % 1
+    shade = 1.0 - 0.26 * rings**3 + 0.025 * _noise(31, 0.004, 0.02)[::2, ::2]
     wood = srgb(bark.wood_color)
-    color = _mix(wood * (0.84, 0.73, 0.64), wood, _step(warped, 0.5, 0.68)) * shade[..., None]
+    color = _mix(wood * (0.82, 0.77, 0.72), wood, _step(warped, 0.5, 0.68)) * shade[..., None]
     check = np.abs(np.sin(2.5 * angle + 0.8 * np.sin(2 * angle) + 0.1 * np.sin(25 * radius)))
     split = _step(0.03 * (0.62 - radius) - check * radius * 0.4, 0, 0.006)
     color = _mix(color, wood * 0.3, np.maximum(split, _step(-radius, -0.03, -0.01)))

@@ -230,9 +230,9 @@ def _sprout(form: Row, order: Row, branches: Table, index: int, count: int, node
             parent.has_shoots = True
         draw += order.whorl
         turn += order.phyllotaxis
-        close = (
-            lerp(0.15, 1.0, math.sqrt(progress / start)) if index == 0 and progress < start else 1.0
-        )
+        close = lerp(1.25, 0.6, progress)  # shoots crowd towards a tip, and on a sapling
+        if index == 0 and progress < start:
+            close *= lerp(0.1, 0.8, math.sqrt(progress / start))
         arc += spacing * close * lerp(0.7, 1.3, uniform(parent.key, -draw))
     return count
 
@@ -260,7 +260,7 @@ def _aim(order: Row, parent: Row, child: Row, nodes: Table, around: float, share
 @helper
 def _size(form: Row, order: Row, parent: Row, child: Row, progress: float, start: float) -> None:
     """Set how long a side branch gets, how fast, and when it is shed."""
-    left = parent.length - child.attach + 0.25 * parent.length / (1.0 - parent.progress)
+    left = parent.length - child.attach + 0.35 * parent.length / (1.0 - parent.progress)
     most = min(order.length * parent.scale, order.ratio * left)
     most *= lerp(0.7, 1.1, uniform(child.key, 9))
     if child.order == 1:

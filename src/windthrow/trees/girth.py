@@ -10,7 +10,8 @@ from windthrow.core.kernel import helper, kernel
 from windthrow.trees.form import along_curve
 from windthrow.trees.tables import Row, Table, lerp
 
-_THICKEST_SHOOT = 0.62  # of its parent's radius, which leaves room for a collar
+_THICKEST_SHOOT = 0.85  # of its parent's radius
+_YOUNG_SHOOT = 0.62  # the same while both grow, which leaves room for a collar
 
 
 @kernel
@@ -21,7 +22,7 @@ def thicken(form: Row, orders: Table, branches: Table, nodes: Table) -> None:
     for index in range(len(branches)):
         branch = branches[index]
         if index > 0:
-            branch.stoutness = _stoutness(form, orders[branch.order], branches, branch, nodes)
+            branch.stoutness = _settle(form, orders[branch.order], branches, branch, nodes)
         for row in range(branch.first, branch.last + 1):
             node = nodes[row]
             node.radius = branch.stoutness * math.sqrt(node.radius) * _taper(form, branch, node.arc)
@@ -55,16 +56,20 @@ def _taper(form: Row, branch: Row, arc: float) -> float:
 
 
 @helper
-def _stoutness(form: Row, order: Row, branches: Table, branch: Row, nodes: Table) -> float:
+def _settle(form: Row, order: Row, branches: Table, branch: Row, nodes: Table) -> float:
+    """Set how long a branch thickens for, and return its stoutness."""
     parent = branches[branch.parent]
     if branch.forked > 0:
+        branch.thickening = parent.thickening
         return float(parent.stoutness)
-    # At no age may a side branch be thicker than the wood that it grows from.
-    pace = min(branch.thickening, branch.deadline - branch.birth)
-    pace /= min(parent.thickening, parent.deadline - branch.birth)
-    most = _THICKEST_SHOOT * radius_at_joint(branch, nodes) * min(pace, 1.0)
-    earned = parent.stoutness * _taper(form, parent, branch.attach) * order.thickness
-    return float(min(earned, most / math.sqrt(nodes[branch.first].radius)))
+    root_load, joint = math.sqrt(nodes[branch.first].radius), radius_at_joint(branch, nodes)
+    earned = parent.stoutness * _taper(form, parent, branch.attach) * order.thickness * root_load
+    # At no age may it outgrow the wood that it stands on: it thickens more slowly, or ends thinner.
+    slowest = branch.deadline - branch.birth
+    parents = min(parent.thickening, parent.deadline - branch.birth)
+    radius = min(earned, _THICKEST_SHOOT * joint * min(slowest / parents, 1.0))
+    branch.thickening = max(branch.thickening, parents * radius / (_YOUNG_SHOOT * joint))
+    return float(radius / root_load)
 
 
 @helper

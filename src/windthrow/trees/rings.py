@@ -11,7 +11,7 @@ from windthrow.trees.girth import radius_at_joint
 from windthrow.trees.tables import VECTOR, Row, Table, blend, lerp, own_clock, put, record, vec
 
 EVER = -1.0  # in place of a clock: all that the tree ever bears, each part at its full size
-MAX_SIDES = 28
+MAX_SIDES = 30
 
 # A branch is a HIDDEN or OPEN ring, then TUBE rings, and ends in a TIP or is cut. A cut end, and
 # the trunk's foot, has a second ring that is its face. Every ring has `sides + 1` vertices.
@@ -59,9 +59,9 @@ def choose_rings(
 
 @helper
 def _sides(branch: Row, quality: float) -> int:
-    sides = (1.6 + 20.0 * math.sqrt(branch.radius)) * lerp(0.28, 1.0, quality)
+    sides = (1.2 + 19.0 * math.sqrt(branch.radius)) * lerp(0.28, 1.0, quality)
     if branch.parent < 0:
-        sides = max(1.4 * sides, 10.0 * quality)
+        sides = max(2.0 * sides, 10.0 * quality)
     return min(max(int(sides), 3), MAX_SIDES)
 
 
@@ -79,9 +79,10 @@ def _ring_branch(
 ) -> int:
     sides = _sides(branch, quality)
     stride = 1 if quality > 0.6 else 2 if quality > 0.2 or index == 0 else 3
-    shoulder = neck = 0.0  # the collar is full up to the first, and gone at the second
-    if branch.forked == 0 and index > 0 and sides > 4:
+    swell = shoulder = neck = 0.0  # the collar is full up to the first, and gone at the second
+    if branch.forked == 0 and index > 0 and sides > 4 and quality > 0.6:
         shoulder = 0.8 * radius_at_joint(branch, nodes)
+        swell = min(_COLLAR, 1.15 * shoulder / branch.radius - 1.0)
         neck = shoulder + 3.0 * branch.radius
     arc, joint, stop = start, int(branch.first), int(branch.first)
     role = HIDDEN if start == 0.0 and index > 0 else LOWER_FACE
@@ -91,7 +92,7 @@ def _ring_branch(
         ring = rings[count]
         _sample(nodes[joint], nodes[joint + 1], arc, ring)
         if arc < neck:
-            ring.radius *= 1.0 + _COLLAR * min((neck - arc) / (neck - shoulder), 1.0)
+            ring.radius *= 1.0 + swell * min((neck - arc) / (neck - shoulder), 1.0)
         if role == TUBE and (arc >= branch.length or ring.time >= now):
             role = TIP
         ring.branch, ring.sides, ring.role = index, sides, role

@@ -130,7 +130,7 @@ class Bark(Settings):
     color: str = schema.color("#6f5f4d")  # sRGB
     crack_color: str = schema.color("#2c241c")
     twig_tint: str = schema.color("#d8ccc0")  # multiplies the bark of thin wood
-    wood_color: str = schema.color("#d9b382")  # of a cut face
+    wood_color: str = schema.color("#cdb088")  # of a cut face
     grain: float = number(0.06, 0.01, 0.5)  # m across a ridge, plate or band
 
 

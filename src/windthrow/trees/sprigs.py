@@ -91,10 +91,10 @@ class _Sprig:
         main = self.shoot(0, self.between(-0.1, 0.1), reach, self.between(-0.15, 0.15))
         shoots = []
         for index in range(2 * pairs):
-            share, side = 0.08 + 0.72 * index / (2 * pairs), 1 if index % 2 else -1
+            share, side = 0.06 + 0.74 * index / (2 * pairs), 1 if index % 2 else -1
             turn = angle * self.between(0.85, 1.15) * (1 - 0.3 * share)
             room = (self.half_width - 0.7 * (1 - reach)) / math.sin(0.9 * turn)
-            length = max(min(room, 0.8 * reach * (1 - share)), 0.03) * self.between(0.85, 1)
+            length = max(min(room, 0.9 * reach * (1 - share)), 0.03) * self.between(0.85, 1)
             shoots.append(
                 self.shoot(main[int(32 * share)], side * turn, length, -0.25 * side * turn)
             )
@@ -140,31 +140,32 @@ def _half_outline(kind: str) -> _Points:
 
 
 def _broad_leaves(sprig: _Sprig) -> None:
-    pairs = min(round(0.4 / sprig.leaf), 4) if sprig.half_width > 1.3 * sprig.leaf else 0
-    shoots = sprig.shoots(pairs, 0.95, 0.97 - sprig.leaf)
+    pairs = min(round(0.6 / sprig.leaf), 4) if sprig.half_width > 1.3 * sprig.leaf else 0
+    shoots = sprig.shoots(pairs, 1.0, 0.97 - sprig.leaf)
     for shoot in shoots:
         sprig.stroke(shoot, 0.008 if shoot is shoots[-1] else 0.005, _TWIG)
-    step = sprig.leaf * (0.22 if sprig.kind == "lance" else 0.42)
+    step, spread = {"lance": (0.16, 0.6), "palmate": (0.45, 1.1)}.get(sprig.kind, (0.3, 1.0))
     leaves = [
         (sprig.between(0, 1), place, way, 0 if share == 1 else 1 if index % 2 else -1)
         for shoot in shoots
-        for index, (place, way, share) in enumerate(_stations(shoot, step, 0.2))
+        for index, (place, way, share) in enumerate(_stations(shoot, step * sprig.leaf, 0.12))
     ]
-    spread = 0.55 if sprig.kind == "lance" else 0.95
     for layer, place, way, side in sorted(leaves, key=lambda leaf: leaf[0]):
-        way *= cmath.rect(
-            sprig.leaf * sprig.between(0.75, 1.1), side * spread + sprig.between(-0.35, 0.35)
-        )
-        _leaf(sprig, place, way, sprig.green(0.8 + 0.32 * layer))
+        turn = side * spread + sprig.between(-0.35, 0.35)
+        way *= cmath.rect(sprig.leaf * sprig.between(0.75, 1.1), turn)
+        _leaf(sprig, place, way, sprig.green(0.72 + 0.42 * layer))
 
 
 def _leaf(sprig: _Sprig, stalk: complex, way: complex, color: Floats) -> None:
     """A blade folded along its midrib, so that one half catches more light."""
-    half, foot = _half_outline(sprig.kind), stalk + 0.15 * way
-    left = foot + way * (half.real + 1j * half.imag * sprig.between(0.7, 1.05))
-    right = foot + way * (half.real - 1j * half.imag * sprig.between(0.7, 1.05))
-    if not sprig.holds(np.concatenate([left, right])):
-        return
+    half = _half_outline(sprig.kind)
+    sides = np.array([[sprig.between(0.7, 1.05)], [-sprig.between(0.7, 1.05)]])
+    blade = 0.15 + half.real + 1j * half.imag * sides
+    while not sprig.holds(stalk + way * blade):  # one that would be cut off is drawn smaller
+        way *= 0.85
+        if abs(way) < 0.4 * sprig.leaf:
+            return
+    foot, (left, right) = stalk + 0.15 * way, stalk + way * blade
     fold = sprig.between(-0.09, 0.09)
     sprig.fill(left, color * (1 + fold))
     sprig.fill(right, color * (1 - fold))
@@ -220,9 +221,9 @@ def _frond(sprig: _Sprig) -> None:
 
 def _blossom(sprig: _Sprig) -> None:
     """Bunches of five-petalled flowers on bare twigs."""
-    turn, across = np.exp(1j * np.linspace(0, math.tau, 30, endpoint=False)), 0.3 * sprig.leaf
+    turn, across = np.exp(1j * np.linspace(0, math.tau, 30, endpoint=False)), 0.24 * sprig.leaf
     petals = across * turn * (0.55 + 0.45 * abs((turn**2.5).real))
-    for shoot in sprig.shoots(3, 0.9, 0.97 - 0.8 * sprig.leaf):
+    for shoot in sprig.shoots(3, 0.9, 0.97 - 0.6 * sprig.leaf):
         sprig.stroke(shoot, 0.008, _TWIG)
         for place, _, _ in _stations(shoot, 0.5 * across, 0.2):
             middle = place + cmath.rect(1.5 * across, sprig.between(0, math.tau))

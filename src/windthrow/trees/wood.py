@@ -92,12 +92,12 @@ def _circle(
 
 @helper
 def _between_roots(form: Row, shift: float, turn: float) -> tuple[float, float]:
-    """0 on a root's ridge to 1 between two, and how fast that changes around the trunk."""
+    """How far the flare sinks between two roots, and how fast that changes around the trunk."""
     if form.roots == 0:
         return 0.0, 0.0
     uneven = 1.1 * maths.sin(maths.TAU * (turn + shift))
     sine, cosine = maths.sin_cos(maths.TAU * (form.roots * turn + 7.0 * shift) + uneven)
-    return 0.5 - 0.5 * cosine, 0.5 * form.roots * sine
+    return 0.4 - 0.4 * cosine, 0.4 * form.roots * sine
 
 
 @helper
