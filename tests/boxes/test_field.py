@@ -100,6 +100,18 @@ def test_a_moved_chunk_splits_where_it_now_is():
     assert field.chunks[box].center == pytest.approx((-27, 0))
 
 
+def test_poses_go_to_the_right_chunks_after_many_have_gone():
+    field = Field()
+    boxes = [field.add(Destructible(), (x, 0), (9, 9)) for x in range(300)]
+    gone = field.chunks[4]
+    for box in boxes[:5] + boxes[8:]:
+        field.remove(box)
+    field.step(FRAME)
+    field.move_all([7, -1, 4, 5, 999], [(n, 10) for n in range(5)], [0.5] * 5)
+    poses = [(*chunk.center, chunk.angle) for chunk in (gone, *field.chunks.values())]
+    assert poses == [(4, 0, 0), (3, 10, 0.5), (6, 0, 0), (0, 10, 0.5)]
+
+
 def shattered(**options):
     field = Field(**options)
     field.hit(field.add(Destructible(), (0, 0), (128, 64)), (0, 0), 1e5)
@@ -137,7 +149,7 @@ def test_the_cap_and_the_lifetime_clear_only_lying_items():
         (lambda: Field().hit(0, (0, math.inf), 5), "at"),
         (lambda: Field().hit(0, (0, 0), -5), "damage"),
         (lambda: Field().step(-1), "dt"),
-        (lambda: one_box()[0].move_all([0], [math.nan], [0.0], [0.0]), "center"),
+        (lambda: one_box()[0].move_all([0], [(math.nan, 0)], [0]), "center"),
         (lambda: Field.from_bytes(FIXTURE.read_bytes()[:-9]), "cut short"),
         (lambda: Field.from_bytes(b'{"format":"windthrow.boxes","version":2}'), "newer"),
     ],
@@ -165,7 +177,7 @@ def digest_of_the_rest(field):
 
 def test_the_frozen_save_opens_whole(tmp_path):
     field = Field.load(FIXTURE)
-    assert field.chunks == mid_cascade().chunks
+    assert json.loads(field.to_bytes()) == json.loads(FIXTURE.read_bytes())
     field.save(tmp_path / "again.json")
     assert digest_of_the_rest(Field.load(tmp_path / "again.json")) == DIGEST
 

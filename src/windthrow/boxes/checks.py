@@ -14,7 +14,7 @@ from windthrow.core.errors import WindthrowError
 
 _LONGEST_SIDE, _SHORTEST_SIDE = 1_000_000, 0.001  # px
 _MOST_DAMAGE = 1e100
-_FARTHEST = 10**15  # px or radians
+FARTHEST = 10**15  # px or radians
 
 
 def empty_state(seed: Any, coins: Any, max_debris: Any, debris_lifetime: Any) -> State:
@@ -34,8 +34,8 @@ def empty_state(seed: Any, coins: Any, max_debris: Any, debris_lifetime: Any) ->
     )
 
 
-def whole_box(state: State, kind: Any, center: Any, size: Any, angle: Any, sprite: Any) -> Chunk:
-    """The next box of `state`: static, unflipped and not yet among its chunks."""
+def whole_box(state: State, kind: Any, size: Any, sprite: Any) -> Chunk:
+    """The next box of `state`: static, unflipped and not yet placed among its chunks."""
     if not isinstance(kind, Destructible):
         raise WindthrowError(f"kind must be a Destructible, not {kind!r}")
     if not isinstance(sprite, str):
@@ -54,8 +54,6 @@ def whole_box(state: State, kind: Any, center: Any, size: Any, angle: Any, sprit
         flip_x=False,
         flip_y=False,
         starts_static=True,
-        center=point("center", center),
-        angle=radians(angle),
         texture_rect=WHOLE,
         health=kind.max_health,
     )
@@ -66,19 +64,28 @@ def hit(chunk: Any, at: Any, damage: Any, direction: Any) -> Hit:
         whole_number("a chunk's id", chunk),
         point("at", at),
         min(number("damage", damage, 0), _MOST_DAMAGE),
-        None if direction is None else _unit(*vector2("direction", direction)),
+        None if direction is None else _unit(*_pair("direction", direction)),
     )
 
 
 def point(name: str, value: Any) -> Vec2:
-    x, y = vector2(name, value)
-    if abs(x) > _FARTHEST or abs(y) > _FARTHEST:
-        raise WindthrowError(f"{name} must lie within {_FARTHEST:.0e} px of 0, not at {value!r}")
+    x, y = _pair(name, value)
+    if abs(x) > FARTHEST or abs(y) > FARTHEST:
+        raise WindthrowError(f"{name} must lie within {FARTHEST:.0e} px of 0, not at {value!r}")
     return x, y
 
 
-def radians(angle: Any) -> float:
-    return number("angle", angle, -_FARTHEST, _FARTHEST)
+def pose(center: Any, angle: Any) -> tuple[Vec2, float]:
+    return point("center", center), number("angle", angle, -FARTHEST, FARTHEST)
+
+
+def _pair(name: str, value: Any) -> Vec2:
+    """`vector2`, with a short cut for the two floats that nearly every hit brings."""
+    if isinstance(value, tuple) and len(value) == 2:
+        x, y = value
+        if type(x) is float and type(y) is float and math.isfinite(x + y):
+            return x, y
+    return vector2(name, value)
 
 
 def _unit(x: float, y: float) -> Vec2 | None:

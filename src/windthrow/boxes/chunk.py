@@ -1,17 +1,18 @@
 """A box, or a part of one. Size, mass, body type and filter all follow from its `texture_rect`."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from windthrow.boxes.cuts import ROUNDING, RULES, Rect, Vec2, divide
 from windthrow.boxes.destructible import INDESTRUCTIBLE, Destructible
+from windthrow.boxes.poses import Poses
 from windthrow.core.maths import sin_cos
 
 WHOLE: Rect = (0.0, 0.0, 1.0, 1.0)
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Chunk:
     """A live view of one chunk. Read it freely; change it only through its `Field`."""
 
@@ -23,10 +24,20 @@ class Chunk:
     flip_x: bool
     flip_y: bool
     starts_static: bool
-    center: Vec2
-    angle: float  # radians; positive turns +x toward +y
     texture_rect: Rect  # x, y, width and height in the unflipped picture, (0, 0) at the top left
     health: float
+    _poses: Poses = field(init=False, repr=False)
+    _start: int = field(init=False, repr=False)  # of its row there
+
+    @property
+    def center(self) -> Vec2:
+        values = self._poses.values
+        return values[self._start], values[self._start + 1]
+
+    @property
+    def angle(self) -> float:
+        """In radians. A positive angle turns +x toward +y."""
+        return self._poses.values[self._start + 2]
 
     @property
     def size(self) -> Vec2:
@@ -39,7 +50,8 @@ class Chunk:
 
     @property
     def pixel_area(self) -> float:
-        return self.full_size[0] * self.full_size[1] * self.area
+        (width, height), rect = self.full_size, self.texture_rect
+        return width * height * (rect[2] * rect[3])
 
     @property
     def mass(self) -> float:
@@ -85,6 +97,16 @@ class Chunk:
         return math.sqrt(beyond_u * beyond_u + beyond_v * beyond_v)
 
 
+def place(chunk: Chunk, poses: Poses, center: Vec2, angle: float) -> None:
+    """Give it a new row, at the end of `poses`."""
+    chunk._poses, chunk._start = poses, poses.append(chunk.id, center[0], center[1], angle)
+
+
+def move(chunk: Chunk, center: Vec2, angle: float) -> None:
+    values, start = chunk._poses.values, chunk._start
+    values[start], values[start + 1], values[start + 2] = center[0], center[1], angle
+
+
 class Cut(NamedTuple):
     spawned: Chunk
     apart: Vec2  # the unit vector from the kept part to the spawned one
@@ -93,7 +115,8 @@ class Cut(NamedTuple):
 
 def split(chunk: Chunk, at: Vec2, new_id: int) -> Cut:
     """Shrink `chunk` to its bigger part and return the other. Neither moves in the picture."""
-    (x, y), size, (sin, cos) = chunk.center, chunk.size, _turn(chunk.angle)
+    (x, y), size, angle = chunk.center, chunk.size, chunk.angle
+    sin, cos = _turn(angle)
     axis, fraction = RULES[chunk.kind.rule](size, _local(chunk, at, sin, cos))
     dx, dy = (cos, sin) if axis == 0 else (-sin, cos)
     if chunk.flip_y if axis else chunk.flip_x:  # from here on, measure along the picture
@@ -113,12 +136,12 @@ def split(chunk: Chunk, at: Vec2, new_id: int) -> Cut:
         chunk.flip_x,
         chunk.flip_y,
         chunk.starts_static,
-        center=(x + dx * half_kept, y + dy * half_kept),
-        angle=chunk.angle,
         texture_rect=spawned,
         health=0.0,
     )
-    chunk.center, chunk.texture_rect = (x - dx * half_spawned, y - dy * half_spawned), kept
+    place(other, chunk._poses, (x + dx * half_kept, y + dy * half_kept), angle)
+    move(chunk, (x - dx * half_spawned, y - dy * half_spawned), angle)
+    chunk.texture_rect = kept
     chunk.health, other.health = chunk.full_health, other.full_health
 
     offset, reach = half_kept - half_spawned, size[1 - axis] / 2

@@ -1,12 +1,14 @@
 """A set of destructible boxes. It never moves one: an adapter applies its pushes."""
 
-import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from types import MappingProxyType
 from typing import Self
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from windthrow.boxes import checks, saved
-from windthrow.boxes.chunk import Chunk
+from windthrow.boxes.chunk import Chunk, move
 from windthrow.boxes.cuts import ROUNDING, Vec2
 from windthrow.boxes.destructible import Destructible
 from windthrow.boxes.events import Event
@@ -55,10 +57,9 @@ class Field:
         sprite: str = "",
     ) -> int:
         """Add a whole box and return its id. Its picture is flipped first, then turned."""
-        box = checks.whole_box(self._state, kind, center, size, angle, sprite)
+        box = checks.whole_box(self._state, kind, size, sprite)
         box.starts_static, box.flip_x, box.flip_y = bool(static), bool(flip_x), bool(flip_y)
-        self._state.chunks[box.id] = box
-        self._state.next_id += 1
+        self._state.add(box, *checks.pose(center, angle))
         return box.id
 
     def remove(self, chunk: int) -> None:
@@ -97,32 +98,22 @@ class Field:
     def move(self, chunk: int, center: Vec2, angle: float | None = None) -> None:
         """Hand back a chunk's pose. As with a hit, a chunk that has gone is ignored."""
         if moved := self._state.chunks.get(whole_number("a chunk's id", chunk)):
-            pose = (
-                checks.point("center", center),
-                checks.radians(moved.angle if angle is None else angle),
-            )
-            moved.center, moved.angle = pose
+            move(moved, *checks.pose(center, moved.angle if angle is None else angle))
 
-    def move_all(
-        self,
-        chunks: Sequence[int | None],
-        xs: Sequence[float],
-        ys: Sequence[float],
-        angles: Sequence[float],
-    ) -> None:
-        """`move` for thousands at once, from lists of floats. A row whose id is None is skipped."""
-        if not len(chunks) == len(xs) == len(ys) == len(angles):
-            raise WindthrowError("move_all needs as many xs, ys and angles as chunks")
-        if not math.isfinite(sum(xs) + sum(ys) + sum(angles)):
-            for id_, x, y, angle in zip(chunks, xs, ys, angles, strict=True):
-                if id_ is not None:
-                    self.move(id_, (x, y), angle)  # which names the fault
-            return
-        found = map(self._state.chunks.get, chunks)  # type: ignore[arg-type]
-        for chunk, x, y, angle in zip(found, xs, ys, angles, strict=True):
-            if chunk is not None:
-                chunk.center = x, y
-                chunk.angle = angle
+    def move_all(self, chunks: ArrayLike, centers: ArrayLike, angles: ArrayLike) -> None:
+        """`move` for thousands at once: n ids, n x 2 coordinates and n angles."""
+        try:
+            ids = np.asarray(chunks, np.int64).ravel()
+            points = np.asarray(centers, np.float64).reshape(len(ids), 2)
+            turns = np.asarray(angles, np.float64).reshape(len(ids))
+        except (TypeError, ValueError, OverflowError) as error:
+            raise WindthrowError("move_all needs a center and an angle for each id") from error
+        if not all(np.abs(values).max(initial=0) <= checks.FARTHEST for values in (points, turns)):
+            for id_, (x, y), angle in zip(
+                ids.tolist(), points.tolist(), turns.tolist(), strict=True
+            ):
+                self.move(id_, (x, y), angle)  # which names the fault, if it is a chunk's
+        self._state.poses.write(ids, points, turns)
 
     def to_bytes(self) -> bytes:
         """The whole field, with its queued hits and cascades."""
@@ -151,6 +142,6 @@ class Field:
         return [
             chunk
             for chunk in self._state.chunks.values()
-            if abs(chunk.center[0] - x) <= (reach := radius + max(chunk.full_size))
-            and abs(chunk.center[1] - y) <= reach
+            if abs((center := chunk.center)[0] - x) <= (reach := radius + max(chunk.full_size))
+            and abs(center[1] - y) <= reach
         ]

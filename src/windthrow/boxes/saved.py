@@ -1,7 +1,7 @@
 """A field as versioned JSON. Floats are written in full, so a loaded field has the same bits."""
 
 import json
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from typing import Any
 
 from windthrow.boxes import checks
@@ -14,13 +14,17 @@ from windthrow.core.errors import WindthrowError
 
 _FORMAT, _VERSION = "windthrow.boxes", 1
 _SETTINGS = ("seed", "coins", "max_debris", "debris_lifetime")
+_CHUNK = (
+    *("id", "origin", "kind", "sprite", "full_size", "flip_x", "flip_y", "starts_static"),
+    *("center", "angle", "texture_rect", "health"),
+)
+_MOST_IDS = 2**53
 
 
 def encode(state: State) -> bytes:
     kinds: dict[Destructible, int] = {}
-    names = [field.name for field in fields(Chunk)]
     chunks = [
-        {name: getattr(chunk, name) for name in names}
+        {name: getattr(chunk, name) for name in _CHUNK}
         | {"kind": kinds.setdefault(chunk.kind, len(kinds))}
         for chunk in state.chunks.values()
     ]
@@ -65,10 +69,9 @@ def _state(document: dict[str, Any]) -> State:
     state.time = number("time", document["time"], 0)
     kinds = [_kind(**entry) for entry in document["kinds"]]
     for entry in document["chunks"]:
-        state.next_id = whole_number("a chunk's id", entry["id"], state.next_id)
-        state.chunks[state.next_id] = _chunk(state, kinds, entry)
-        state.next_id += 1
-    state.next_id = whole_number("next_id", document["next_id"], state.next_id)
+        state.next_id = whole_number("a chunk's id", entry["id"], state.next_id, _MOST_IDS)
+        state.add(_chunk(state, kinds, entry), *checks.pose(entry["center"], entry["angle"]))
+    state.next_id = whole_number("next_id", document["next_id"], state.next_id, _MOST_IDS)
     state.hits = [_hit(entry) for entry in document["hits"]]
     for entry in document["cascades"]:
         serial = whole_number("serial", entry["serial"], 0, 2 * state.next_id - 1)
@@ -92,9 +95,7 @@ def _kind(material: dict[str, Any], **settings: Any) -> Destructible:
 
 def _chunk(state: State, kinds: list[Destructible], entry: dict[str, Any]) -> Chunk:
     kind = kinds[whole_number("kind", entry["kind"], 0, len(kinds) - 1)]
-    chunk = checks.whole_box(
-        state, kind, entry["center"], entry["full_size"], entry["angle"], entry["sprite"]
-    )
+    chunk = checks.whole_box(state, kind, entry["full_size"], entry["sprite"])
     chunk.origin = whole_number("origin", entry["origin"], 0, chunk.id)
     chunk.flip_x, chunk.flip_y = bool(entry["flip_x"]), bool(entry["flip_y"])
     chunk.starts_static = bool(entry["starts_static"])

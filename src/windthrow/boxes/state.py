@@ -5,14 +5,16 @@ from collections import OrderedDict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from windthrow.boxes.chunk import WHOLE, Chunk, split
+from windthrow.boxes.chunk import WHOLE, Chunk, place, split
 from windthrow.boxes.cuts import ROUNDING, Vec2
 from windthrow.boxes.events import Damaged, Drop, Event, Removed, Split
 from windthrow.boxes.materials import breaking_effects
 from windthrow.boxes.money import pay, payable_amounts
+from windthrow.boxes.poses import Poses
 from windthrow.core import random
 
 _SMALLEST_TO_SPLIT = 100.0  # px²
+_SPARE_ROWS = 64  # rows of chunks that have gone are dropped once they outnumber the rest by this
 _SOONEST, _LATEST = 0.02, 0.2  # s until a part takes its share of the excess
 
 
@@ -38,6 +40,7 @@ class State:
     time: float = 0.0
     next_id: int = 0
     chunks: dict[int, Chunk] = field(default_factory=dict)  # in order of id
+    poses: Poses = field(default_factory=Poses)
     hits: list[Hit] = field(default_factory=list)
     cascades: list[Cascade] = field(default_factory=list)  # a heap
     removals: list[int] = field(default_factory=list)
@@ -46,6 +49,11 @@ class State:
     def __post_init__(self) -> None:
         self._delay_key = random.stream(self.seed, "boxes/delay")
         self._money_key = random.stream(self.seed, "boxes/money")
+
+    def add(self, chunk: Chunk, center: Vec2, angle: float) -> None:
+        """`chunk.id` is at least `next_id`."""
+        place(chunk, self.poses, center, angle)
+        self.chunks[chunk.id], self.next_id = chunk, chunk.id + 1
 
     def step(self, dt: float) -> list[Event]:
         self.time += dt
@@ -58,7 +66,12 @@ class State:
         self.hits.clear()
         for hit in fatal.values():
             events += self._break(hit)
-        return events + self._clear_away()
+        events += self._clear_away()
+        if len(self.poses.ids) > 2 * len(self.chunks) + _SPARE_ROWS:
+            self.poses = Poses()
+            for chunk in self.chunks.values():
+                place(chunk, self.poses, chunk.center, chunk.angle)
+        return events
 
     def _damage(self, hit: Hit, fatal: dict[int, Hit], *, cascade: bool) -> list[Event]:
         """Take health. `fatal` gets the blow that ends a chunk, with any later ones added to it."""
@@ -127,7 +140,11 @@ class State:
             pitch=pitch,
             particle_scale=particle_scale,
         )
-        return [event, *self._drop(chunk, center)] if first else [event]
+        return (
+            [event, *self._drop(chunk, center)]
+            if first and chunk.kind.money_spawned_max
+            else [event]
+        )
 
     def _queue(self, share: Hit, serial: int) -> None:
         delay = _SOONEST + (_LATEST - _SOONEST) * random.uniform(self._delay_key, serial)

@@ -1,0 +1,130 @@
+"""Draws a field."""
+
+import math
+from collections.abc import Iterable, Mapping
+
+import pygame
+from PIL import Image, ImageOps
+
+from windthrow.adapters.pygame.particles import ParticleCloud, Vec2
+from windthrow.adapters.pygame.pieces import Piece
+from windthrow.boxes import Chunk, Damaged, Event, Field, Particles, Removed, Split
+from windthrow.core.checks import number, vector2
+from windthrow.core.errors import WindthrowError
+
+_FLASH_SECONDS = 0.15  # for a highlight to fade
+_MOST_PIXELS = 1 << 26  # of one box
+
+
+class Painter:
+    """`sprites` maps each chunk's `sprite` to its whole picture, which is scaled to the box.
+
+    A box with no picture is a plain block of its material's colour. `smooth=False` keeps scaled
+    pixel art sharp. Standing chunks cast a `shadow` at that offset in px, and lying ones are drawn
+    at `lying_brightness`.
+    """
+
+    def __init__(
+        self,
+        field: Field,
+        sprites: Mapping[str, pygame.Surface | Image.Image] | None = None,
+        *,
+        smooth: bool = True,
+        shadow: Vec2 | None = None,
+        lying_brightness: float = 1.0,
+    ) -> None:
+        self._field, self._sprites = field, {} if sprites is None else sprites
+        self._filter = Image.Resampling.BILINEAR if smooth else Image.Resampling.NEAREST
+        self._shadow = None if shadow is None else vector2("shadow", shadow)
+        self._lying_brightness = number("lying_brightness", lying_brightness, 0, 1)
+        self._wholes: dict[object, Image.Image] = {}
+        self._pieces: dict[int, Piece] = {}
+        self._flashes: dict[int, tuple[float, float]] = {}  # the peak, and the seconds left
+        self._cloud = ParticleCloud()
+
+    def update(self, events: Iterable[Event], dt: float) -> None:
+        """Age the effects by `dt` seconds, and start those of a step's events."""
+        self._cloud.update(dt)
+        self._flashes = {
+            chunk: (peak, left - dt) for chunk, (peak, left) in self._flashes.items() if left > dt
+        }
+        for event in events:
+            if isinstance(event, Damaged):
+                peak = max(event.highlight, self._highlight(event.chunk))
+                self._flashes[event.chunk] = peak, _FLASH_SECONDS
+                if event.particles and not event.cascade:
+                    self.burst(event.particles, event.at)
+            elif isinstance(event, Split):
+                if event.kept in self._flashes:
+                    self._flashes[event.spawned] = self._flashes[event.kept]
+                if event.particles:
+                    self._cloud.emit(event.particles, *event.crack, event.particle_scale)
+            elif isinstance(event, Removed):
+                self._pieces.pop(event.chunk, None)
+                if event.particles:
+                    self.burst(event.particles, event.at, scale=event.particle_scale)
+
+    def burst(self, particles: Particles, at: Vec2, *, scale: float = 1.0) -> None:
+        """Throw off particles of your own."""
+        self._cloud.emit(particles, at, at, scale)
+
+    def draw(self, surface: pygame.Surface, camera: Vec2 = (0, 0)) -> None:
+        """Lying items, then standing chunks, then particles. `camera` is the view's top left."""
+        left, top = round(camera[0]), round(camera[1])
+        lying, standing, shadows = [], [], []
+        for chunk, piece in self._in_view(left, top, left + surface.width, top + surface.height):
+            x, y = piece.place(chunk)
+            x, y = x - left, y - top
+            highlight = self._highlight(chunk.id)
+            image = piece.whitened(highlight) if highlight else piece.surface
+            if piece.lying:
+                lying.append((image, (x, y)))
+                continue
+            standing.append((image, (x, y)))
+            if self._shadow:
+                shadows.append(
+                    (piece.shadow(), (x + round(self._shadow[0]), y + round(self._shadow[1])))
+                )
+        surface.fblits(lying + shadows + standing)
+        self._cloud.draw(surface, (left, top))
+
+    def _highlight(self, chunk: int) -> float:
+        peak, left = self._flashes.get(chunk, (0.0, 0.0))
+        return peak * left / _FLASH_SECONDS
+
+    def _in_view(self, left: int, top: int, right: int, bottom: int) -> list[tuple[Chunk, Piece]]:
+        """In the order in which their boxes were added."""
+        found = []
+        for chunk in self._field.chunks.values():
+            (x, y), reach = chunk.center, max(chunk.full_size) + 16
+            if left - reach < x < right + reach and top - reach < y < bottom + reach:
+                piece = self._pieces.get(chunk.id)
+                if piece is None or piece.texture_rect != chunk.texture_rect:
+                    brightness = self._lying_brightness if chunk.lying else 1.0
+                    piece = self._pieces[chunk.id] = Piece(chunk, self._whole(chunk), brightness)
+                found.append((chunk, piece))
+        return sorted(found, key=lambda pair: pair[0].origin)
+
+    def _whole(self, chunk: Chunk) -> Image.Image:
+        width, height = (math.ceil(side - 1e-6) for side in chunk.full_size)
+        key = chunk.sprite, chunk.kind.material, width, height, chunk.flip_x, chunk.flip_y
+        if key not in self._wholes:
+            if width * height > _MOST_PIXELS:
+                raise WindthrowError(f"a box of {width:,} x {height:,} px is too large to draw")
+            image = self._source(chunk, (width, height)).resize((width, height), self._filter)
+            image = ImageOps.mirror(image) if chunk.flip_x else image
+            self._wholes[key] = ImageOps.flip(image) if chunk.flip_y else image
+        return self._wholes[key]
+
+    def _source(self, chunk: Chunk, size: tuple[int, int]) -> Image.Image:
+        source = self._sprites.get(chunk.sprite)
+        if isinstance(source, Image.Image):
+            return source.convert("RGBA")
+        if isinstance(source, pygame.Surface):
+            return Image.frombytes("RGBA", source.size, pygame.image.tobytes(source, "RGBA"))
+        if source is not None:
+            raise WindthrowError(f"sprite {chunk.sprite!r} must be a pygame or Pillow image")
+        color = (chunk.kind.material.damage_particles or Particles()).color
+        block = Image.new("RGBA", size, tuple(channel * 2 // 3 for channel in color))
+        block.paste((*color, 255), (2, 2, max(size[0] - 2, 2), max(size[1] - 2, 2)))
+        return block

@@ -1,0 +1,75 @@
+"""Damage from hard contacts. They are read after the step, so no collision handler is replaced."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import pymunk
+from pymunk import batch
+
+from windthrow.adapters.pymunk.bodies import Bodies
+from windthrow.boxes import Field
+
+_LEAST_DAMAGE = 1.0  # anything less is no hit at all
+_FIELDS = (
+    batch.ArbiterFields.BODY_A_ID
+    | batch.ArbiterFields.BODY_B_ID
+    | batch.ArbiterFields.IS_FIRST_CONTACT
+    | batch.ArbiterFields.TOTAL_IMPULSE
+)
+
+
+class Contacts:
+    def __init__(self, bodies: Bodies, field: Field, safe_speed: float, rate: float) -> None:
+        self._bodies, self._field = bodies, field
+        self._safe_speed, self._rate = safe_speed, rate
+        self._buffer = batch.Buffer()
+
+    def deal_damage(self) -> None:
+        """Sift all contacts in bulk, then look closely at the few bodies that may be hurt."""
+        examined: set[frozenset[pymunk.Shape]] = set()
+        for body in dict.fromkeys(self._suspects()):
+            body.each_arbiter(self._examine, examined)
+
+    def _suspects(self) -> Iterator[pymunk.Body]:
+        """One of our bodies for each new contact that is not plainly harmless."""
+        bodies, inverse_mass = self._bodies, self._bodies.inverse_masses.get
+        for a, b, impulse in self._strong_new_contacts():
+            # The user's bodies could have any mass, so assume the worst.
+            pair = inverse_mass(a, math.inf) + inverse_mass(b, math.inf)
+            if self._damage(impulse, pair) < _LEAST_DAMAGE:
+                continue
+            chunk = bodies.chunk_of_body.get(a, bodies.chunk_of_body.get(b))
+            if chunk is not None:
+                yield bodies.dynamic[chunk]
+            elif bodies.ground.id in (a, b):
+                yield bodies.ground
+
+    def _strong_new_contacts(self) -> Iterator[tuple[int, int, float]]:
+        self._buffer.clear()
+        batch.get_space_arbiters(self._bodies.space, _FIELDS, self._buffer)
+        if not len(self._buffer.int_buf()):
+            return iter(())
+        rows = np.frombuffer(self._buffer.int_buf(), np.uintp).reshape(-1, 3)
+        new = np.flatnonzero(rows[:, 2])
+        impulses = np.hypot(*np.frombuffer(self._buffer.float_buf()).reshape(-1, 2)[new].T)
+        strong = impulses * self._rate >= _LEAST_DAMAGE
+        first, second, _ = rows[new[strong]].T.tolist()
+        return zip(first, second, impulses[strong].tolist(), strict=True)
+
+    def _damage(self, impulse: float, inverse_mass: float) -> float:
+        """An impulse times the pair's inverse mass is the speed at which they met."""
+        return (impulse - self._safe_speed / inverse_mass) * self._rate if inverse_mass else 0.0
+
+    def _examine(self, contact: pymunk.Arbiter, examined: set[frozenset[pymunk.Shape]]) -> None:
+        if not contact.is_first_contact or frozenset(shapes := contact.shapes) in examined:
+            return
+        examined.add(frozenset(shapes))
+        inverse_mass = sum(1 / body.mass for shape in shapes if (body := shape.body))
+        damage = self._damage(contact.total_impulse.length, inverse_mass)
+        if damage >= _LEAST_DAMAGE:
+            points = contact.contact_point_set.points
+            at = (points[0].point_a + points[-1].point_a) / 2
+            for shape in shapes:
+                if (chunk := self._bodies.chunk_of_shape.get(shape)) is not None:
+                    self._field.hit(chunk, at, damage)

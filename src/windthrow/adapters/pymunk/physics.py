@@ -1,0 +1,180 @@
+"""Keeps a pymunk space in step with a field."""
+
+import math
+from collections.abc import Reversible
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import cast
+
+import pymunk
+
+from windthrow.adapters.pymunk.bodies import IGNORE_LYING, Bodies, Surface
+from windthrow.adapters.pymunk.contacts import Contacts
+from windthrow.boxes import Damaged, Event, Field, Removed, Split
+from windthrow.core.checks import number, positive, vector2, whole_number
+from windthrow.core.errors import WindthrowError
+
+_Vec2 = tuple[float, float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shot:
+    """What a bullet met first."""
+
+    at: _Vec2
+    shape: pymunk.Shape
+    chunk: int | None  # None for a shape of your own
+
+
+class Physics:
+    """Keeps `space` in step with `field`. Call `update` after each `space.step`.
+
+    A contact that closes faster than `safe_speed` (px/s) deals `contact_damage` for each unit of
+    impulse beyond that; 0 turns this off. No single push adds more than `max_push` (px/s).
+    """
+
+    def __init__(
+        self,
+        space: pymunk.Space,
+        field: Field,
+        *,
+        friction: float = 0.6,
+        elasticity: float = 0.1,
+        collision_type: int = 0,
+        safe_speed: float = 300.0,
+        contact_damage: float = 0.05,
+        max_push: float = 600.0,
+    ) -> None:
+        if not isinstance(space, pymunk.Space) or not isinstance(field, Field):
+            raise WindthrowError("Physics takes a pymunk.Space and then a boxes.Field")
+        self._space, self._field, self._chunks = space, field, field.chunks
+        self._surface = Surface(
+            number("friction", friction, 0),
+            number("elasticity", elasticity, 0),
+            whole_number("collision_type", collision_type, 0),
+        )
+        self._max_push = positive("max_push", max_push)
+        harm = number("safe_speed", safe_speed, 0), number("contact_damage", contact_damage, 0)
+        self._bodies = Bodies(space)
+        self._contacts = Contacts(self._bodies, field, *harm) if contact_damage else None
+        self._adopt_new_boxes()
+
+    def update(self, dt: float) -> list[Event]:
+        """Hand poses and hard contacts to the field, step it, apply its events and return them."""
+        self._adopt_new_boxes()
+        self._bodies.hand_back_poses(self._field)
+        if self._contacts:
+            self._contacts.deal_damage()
+        events = self._field.step(dt)
+        blows: dict[int, _Vec2] = {}
+        for event in events:
+            if isinstance(event, Damaged):
+                x, y = blows.get(event.chunk, (0.0, 0.0))
+                blows[event.chunk] = x + event.impulse[0], y + event.impulse[1]
+            elif isinstance(event, Split):
+                self._split(event, blows.pop(event.kept))
+            elif isinstance(event, Removed):
+                self._bodies.discard(event.chunk)
+        for chunk, impulse in blows.items():
+            self._push(chunk, impulse)
+        return events
+
+    def shoot(
+        self,
+        start: _Vec2,
+        end: _Vec2,
+        damage: float,
+        *,
+        shape_filter: pymunk.ShapeFilter = IGNORE_LYING,
+    ) -> Shot | None:
+        """Trace a bullet, which no speed can take through a wall, and hit the chunk it meets."""
+        self._adopt_new_boxes()
+        start, end = vector2("start", start), vector2("end", end)
+        found = self._space.segment_query_first(start, end, 0, shape_filter)
+        if found is None or found.shape is None:
+            return None
+        # From inside a shape, pymunk reports the far end of the segment.
+        at = (found.point.x, found.point.y) if found.alpha else start
+        chunk = self._bodies.chunk_of_shape.get(found.shape)
+        if chunk is not None:
+            self._field.hit(chunk, at, damage, (end[0] - start[0], end[1] - start[1]))
+            self._shove_if_unharmed(chunk, start, end, damage)
+        return Shot(at=at, shape=found.shape, chunk=chunk)
+
+    def blast(self, at: _Vec2, radius: float, damage: float) -> None:
+        """`Field.blast`, which here also scatters the chunks that take no damage."""
+        self._adopt_new_boxes()
+        for chunk, dealt in self._field.blast(at, radius, damage).items():
+            self._shove_if_unharmed(chunk, at, self._chunks[chunk].center, dealt)
+
+    def shape(self, chunk: int) -> pymunk.Poly:
+        """A chunk's shape. Both parts of a split inherit its friction, elasticity and type."""
+        self._adopt_new_boxes()
+        if chunk not in self._bodies.shapes:
+            raise WindthrowError(f"there is no chunk {chunk!r}")
+        return self._bodies.shapes[chunk]
+
+    def body(self, chunk: int) -> pymunk.Body:
+        """A dynamic chunk's own body, or the one that all static chunks share."""
+        self.shape(chunk)
+        return self._bodies.dynamic.get(chunk, self._bodies.ground)
+
+    def chunk_of(self, shape: pymunk.Shape) -> int | None:
+        """The id of the chunk that has this shape, or None for a shape of your own."""
+        return self._bodies.chunk_of_shape.get(shape)
+
+    def close(self) -> None:
+        """Take all that this adapter added out of the space."""
+        for chunk in list(self._bodies.shapes):
+            self._bodies.discard(chunk)
+        if self._bodies.ground.space is not None:
+            self._space.remove(self._bodies.ground)
+
+    def _adopt_new_boxes(self) -> None:
+        newest_first = reversed(cast("Reversible[int]", self._chunks))
+        for chunk in reversed(list(takewhile(self._bodies.newest.__lt__, newest_first))):
+            self._bodies.create(self._chunks[chunk], self._surface)
+
+    def _split(self, event: Split, blow: _Vec2) -> None:
+        """Give each part the velocity that it had as a part, its share of the blow and its push."""
+        parts = [self._chunks[id_] for id_ in (event.kept, event.spawned) if id_ in self._chunks]
+        shape, body = self._bodies.shapes[event.kept], self._bodies.dynamic.get(event.kept)
+        surface = Surface(shape.friction, shape.elasticity, shape.collision_type)
+        (x, y), (vx, vy), spin = (0.0, 0.0), (0.0, 0.0), 0.0
+        if body:
+            (x, y), (vx, vy), spin = body.position, body.velocity, body.angular_velocity
+        else:
+            self._bodies.discard(event.kept)
+        if not parts:  # both were cleared away within the step
+            return
+        masses = [part.mass for part in parts]
+        blow_x, blow_y = self._limited(blow, sum(masses))
+        vx, vy = vx + blow_x / sum(masses), vy + blow_y / sum(masses)
+        apart_x, apart_y = self._limited(event.impulse, min(masses))
+        for part, mass in zip(parts, masses, strict=True):
+            if body and part.id == event.kept:
+                self._bodies.shrink(part)
+            else:
+                self._bodies.create(part, surface)
+            if moving := self._bodies.dynamic.get(part.id):
+                (part_x, part_y), sign = part.center, 1 if part.id == event.spawned else -1
+                moving.angular_velocity = spin
+                moving.velocity = (
+                    vx - spin * (part_y - y) + sign * apart_x / mass,
+                    vy + spin * (part_x - x) + sign * apart_y / mass,
+                )
+
+    def _limited(self, impulse: _Vec2, mass: float) -> _Vec2:
+        scale = max(1.0, math.hypot(*impulse) / (mass * self._max_push))
+        return impulse[0] / scale, impulse[1] / scale
+
+    def _push(self, chunk: int, impulse: _Vec2) -> None:
+        if (body := self._bodies.dynamic.get(chunk)) and impulse != (0.0, 0.0):
+            body.apply_impulse_at_world_point(self._limited(impulse, body.mass), body.position)
+
+    def _shove_if_unharmed(self, chunk: int, start: _Vec2, end: _Vec2, damage: float) -> None:
+        """The field has no event for a chunk that takes no damage, but a blow still moves it."""
+        target = self._chunks[chunk]
+        if not target.takes_damage and (length := math.dist(start, end)):
+            scale = damage * target.kind.knockback / length
+            self._push(chunk, ((end[0] - start[0]) * scale, (end[1] - start[1]) * scale))
