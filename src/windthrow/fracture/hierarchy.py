@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from windthrow.core.arrays import Bools, Ints, frozen
+from windthrow.core.arrays import Bools, Ints, Longs, frozen
 from windthrow.core.checks import whole_number
 from windthrow.core.errors import WindthrowError
 
@@ -127,6 +127,28 @@ class Hierarchy:
 
     def _holds(self, index: int) -> bool:
         return hasattr(index, "__index__") and 0 <= operator.index(index) < len(self.parents)
+
+
+def levels_upward(hierarchy: Hierarchy) -> list[Longs]:
+    """The nodes that have children, in batches, each after the batches of its children."""
+    inner = np.flatnonzero(hierarchy._split_at >= 0)
+    inner = inner[np.argsort(-hierarchy._depths[inner], kind="stable")]
+    return np.split(inner, np.flatnonzero(np.diff(hierarchy._depths[inner])) + 1)
+
+
+def common_ancestors(hierarchy: Hierarchy, nodes: Longs, labels: Longs, count: int) -> Longs:
+    """For each label, the lowest node that holds all its `nodes`; -1 if no node does."""
+    common = np.full(count, len(hierarchy))
+    np.minimum.at(common, labels, nodes)
+    while len(nodes):
+        climbing = (nodes > common[labels]) & (common[labels] >= 0)
+        nodes, labels = hierarchy.parents[nodes[climbing]].astype(np.int64), labels[climbing]
+        lowest = common.copy()
+        np.minimum.at(lowest, labels, nodes)
+        overtaken = np.flatnonzero(lowest < common)
+        nodes, labels = np.append(nodes, common[overtaken]), np.append(labels, overtaken)
+        common = lowest
+    return common
 
 
 def _ids(chosen: Bools) -> tuple[int, ...]:

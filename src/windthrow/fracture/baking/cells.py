@@ -1,0 +1,113 @@
+"""Cutting a piece into the Voronoi cells of some sites."""
+
+import math
+
+import numpy as np
+
+from windthrow.core.arrays import Floats, Longs, Vec3
+from windthrow.core.kernel import helper, kernel
+from windthrow.fracture.baking.division import upper_half
+from windthrow.fracture.baking.sites import Sites, warped
+from windthrow.geometry.clip import FACE, START, Piece, box_piece, carve, clip, joined
+from windthrow.geometry.labels import boxes_by, distinct
+from windthrow.geometry.nearest import PointTree, nearest, point_tree
+from windthrow.geometry.rows import dots, lengths, offsets_of, rows_of
+from windthrow.geometry.vectors import add_scaled, dot, length, load, sub
+
+_SCAFFOLD = 1 << 30  # caps from here up trim a piece to a box, and never reach a cell
+_WORTH_TRIMMING = 400  # edges
+
+
+def cut_cells(piece: Piece, sites: Sites, planes: Floats) -> tuple[list[Piece], Floats]:
+    """Each site's share of `piece`, which may be empty; and `planes` with the bisectors added."""
+    places, count = warped(sites.places, sites.axis, sites.factor), len(sites.places)
+    room = boxes_by(np.zeros(len(piece.points)), piece.points, 1)[0] + [[-1e-3], [1e-3]]
+    owners, neighbours, boxes = _diagram(places, sites, room)
+
+    low, high = np.minimum(owners, neighbours), np.maximum(owners, neighbours)
+    bisectors, firsts = distinct(low, high)
+    below, above = places[low[firsts]], places[high[firsts]]
+    normals = warped(above - below, sites.axis, sites.factor)
+    rows = np.column_stack([normals, dots(above - below, (above + below) / 2)])
+    caps = 2 * (len(planes) + bisectors) + (owners == high)
+    planes = np.concatenate([planes, rows / lengths(normals)[:, None]])
+    caps = caps[np.lexsort((lengths(above - below)[bisectors], owners))]  # the deepest cuts first
+    offsets = offsets_of(owners, count).tolist()
+
+    cells = [rows_of(piece, np.zeros(0, np.int64))] * count
+    pending = [(piece, np.flatnonzero(boxes[:, 0, 0] < np.inf), room, 0)]
+    while pending:
+        piece, group, room, depth = pending.pop()
+        if len(group) <= 2 or (len(group) <= 32 and len(piece.edges) < _WORTH_TRIMMING):
+            for site in group.tolist():
+                cells[site] = carve(piece, planes, caps[offsets[site] : offsets[site + 1]])
+            continue
+        upper = upper_half(boxes[group, 0] + boxes[group, 1])
+        for half in (group[upper], group[~upper]):
+            box = np.array([boxes[half, 0].min(axis=0) - 1e-6, boxes[half, 1].max(axis=0) + 1e-6])
+            trimmed, box = _trim(piece, room, box, depth)
+            pending.append((trimmed, half, box, depth + 1))
+    return cells, planes
+
+
+def _trim(piece: Piece, room: Floats, box: Floats, depth: int) -> tuple[Piece, Floats]:
+    """Shrink the `room` that holds `piece` toward `box`, on the sides where that saves much."""
+    worthwhile = np.abs(box - room) > 0.15 * (room[1] - room[0])
+    for side, axis in np.argwhere(worthwhile).tolist():
+        cap = _SCAFFOLD + 6 * depth + 2 * axis + (side == 0)
+        piece = clip(piece, piece.points[:, axis] - box[side, axis], cap)
+    return piece, np.where(worthwhile, box, room)
+
+
+def _diagram(places: Floats, sites: Sites, room: Floats) -> tuple[Longs, Longs, Floats]:
+    """Each site with each of its neighbours within `room`, and the box of each cell."""
+    tree, box = point_tree(places, np.arange(len(places))), box_piece(room)
+    warp = np.array([sites.axis, sites.axis * (sites.factor - 1)])
+    cells = [_cell(box, tree, places, warp, site) for site in range(len(places))]
+    owners = np.repeat(np.arange(len(cells)), [len(cell.points) for cell in cells])
+    points, _, edges = joined(cells)
+    edges = edges[edges[:, FACE] < 0]
+    pairs = np.column_stack([owners[edges[:, START]], ~edges[:, FACE] >> 1])
+    pairs = pairs[distinct(pairs)[1]]
+    return pairs[:, 0], pairs[:, 1], boxes_by(owners, points, len(cells))
+
+
+@kernel
+def _cell(cell: Piece, tree: PointTree, places: Floats, warp: Floats, site: int) -> Piece:
+    """Clip a box until no corner of it is nearer to another site. Cap 2k faces site k."""
+    own, corner = load(places, site), np.int64(0)
+    spacing = math.sqrt(nearest(tree, own, site, np.inf)[1])
+    while corner < len(cell.points):
+        rival = _rival(tree, own, site, _warped(cell.points, corner, warp), spacing)  # type: ignore[arg-type]
+        if rival < 0:
+            corner += 1
+            continue
+        heights, other = np.empty(len(cell.points)), load(places, rival)
+        for point in range(len(heights)):
+            place = _warped(cell.points, point, warp)
+            heights[point] = dot(
+                sub(other, own), add_scaled(sub(place, own), sub(place, other), 1.0)
+            )
+        if heights[corner] > 0.0:
+            cell = clip(cell, heights, 2 * rival)  # the corners before this one keep their order
+        else:
+            corner += 1
+    return cell
+
+
+@helper
+def _warped(points: Floats, point: int, warp: Floats) -> Vec3:
+    return add_scaled(load(points, point), load(warp, 1), dot(load(points, point), load(warp, 0)))
+
+
+@helper
+def _rival(tree: PointTree, own: Vec3, site: int, corner: Vec3, reach: float) -> int:
+    """A site that is nearer to `corner`, or -1. Looking nearby first finds true neighbours."""
+    way = sub(corner, own)
+    distance = length(way)
+    while True:
+        reach = min(3 * reach + 1e-9, distance)
+        probe = add_scaled(own, way, reach / distance) if reach < distance else corner
+        rival = nearest(tree, probe, site, reach * (reach * (1 - 1e-12) - 1e-13))[0]
+        if rival >= 0 or reach >= distance:
+            return rival

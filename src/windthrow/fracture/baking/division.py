@@ -1,0 +1,89 @@
+"""What a pattern is asked for and what it answers, and how shards are shared out among leaves."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from windthrow.core.arrays import Bools, Floats, Longs
+from windthrow.fracture.baking.links import Links
+from windthrow.fracture.baking.shards import Shards
+from windthrow.fracture.baking.solid import Solid
+from windthrow.fracture.hierarchy import Hierarchy
+from windthrow.geometry.clip import Piece
+
+# A part smaller than this share of the mean piece is a crumb, which is not worth a leaf.
+CRUMB = 0.1
+
+
+class Job(NamedTuple):
+    solid: Solid
+    roots: list[Piece]
+    planes: Floats  # those that the roots' caps lie on
+    pieces: int
+    seed: int
+    min_size: float  # a piece whose longest side is shorter is not cut
+    max_depth: float
+
+
+class Division(NamedTuple):
+    shards: Shards
+    contacts: Links
+    gaps: Links
+    hierarchy: Hierarchy
+    leaves: Longs  # for each shard, its leaf's id
+
+
+class Sets:
+    """Union-find."""
+
+    def __init__(self, count: int) -> None:
+        self.parents = list(range(count))
+
+    def find(self, item: int) -> int:
+        parents = self.parents
+        while parents[item] != item:
+            parents[item] = parents[parents[item]]
+            item = parents[item]
+        return item
+
+
+def grow_from(seeds: Longs, roots: Longs, contacts: Links, gaps: Links, centers: Floats) -> Longs:
+    """For each shard, the index of the seed that it joins, within its own root.
+
+    Crumbs join over their largest contacts first, and only then over the shortest gaps.
+    """
+    owners = np.full(len(roots), -1)
+    owners[seeds] = np.arange(len(seeds))
+    by_strength = contacts.pairs[np.argsort(-contacts.areas, kind="stable")]
+    pairs = np.concatenate([by_strength, gaps.pairs])
+    pairs = pairs[(owners[pairs] < 0).any(axis=1) & (roots[pairs[:, 0]] == roots[pairs[:, 1]])]
+    sets, is_seed = Sets(len(roots)), (owners >= 0).tolist()
+    for pair in pairs.tolist():
+        first, second = sets.find(pair[0]), sets.find(pair[1])
+        if not is_seed[first]:
+            sets.parents[first] = second
+        elif not is_seed[second]:
+            sets.parents[second] = first
+    owners = owners[[sets.find(shard) for shard in range(len(roots))]]
+    for stray in np.flatnonzero(owners < 0):  # linked to nothing in its own root
+        distances = np.abs(centers[seeds] - centers[stray]).max(axis=1)
+        owners[stray] = np.where(roots[seeds] == roots[stray], distances, np.inf).argmin()
+    return owners
+
+
+def worth_a_leaf(volumes: Floats, pieces: int) -> Bools:
+    """Which of a model's separate parts get leaves: all if there are enough, else the biggest."""
+    worthy: Bools = volumes > 1e-18 * volumes.max()
+    if worthy.sum() > pieces:
+        worthy &= volumes >= min(CRUMB * volumes.sum() / pieces, volumes.max())
+        worthy[np.argsort(-volumes, kind="stable")[pieces:]] = False
+    worthy[volumes.argmax()] = True
+    return worthy
+
+
+def upper_half(centers: Floats) -> Bools:
+    """Which of two or more points lie in the upper half along their longest axis."""
+    axis = np.ptp(centers, axis=0).argmax()
+    upper = np.zeros(len(centers), bool)
+    upper[np.argsort(centers[:, axis], kind="stable")[len(centers) // 2 :]] = True
+    return upper

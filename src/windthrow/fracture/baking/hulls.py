@@ -1,0 +1,93 @@
+"""Colliders. Each shard has hulls of its own, so every hull lies within its convex cell."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from windthrow.core.arrays import Floats, Longs, frozen
+from windthrow.fracture.baking.masses import Masses
+from windthrow.fracture.baking.shards import Shards
+from windthrow.fracture.baking.solid import SHEET_THICKNESS, Solid
+from windthrow.geometry.clip import Piece, clip, select
+from windthrow.geometry.hull import Hull, convex_hull
+from windthrow.geometry.labels import boxes_by
+from windthrow.geometry.parts import parts_of
+from windthrow.geometry.rows import best_of, lengths, offsets_of, stable_order, sums_by
+
+MAX_HULL_POINTS = 64
+_TOLERANCE = 0.01  # of the hull's own extent
+_THINNEST = 2e-3  # of the leaf's diagonal
+_SPECK = 0.02  # of the leaf's diagonal: a shard this small, beside the main one, needs no hull
+_MOST_HALVINGS = 4
+_SCAFFOLD = 1 << 30  # the caps of these cuts are thrown away
+
+
+class _Fit(NamedTuple):
+    thickness: float
+    big_void: float  # an empty volume that matters at the scale of the whole model
+    once: float  # the share of the summed volume that is left when overlaps count once
+    thicknesses: Floats
+
+
+def hulls_of(solid: Solid, shards: Shards, owners: Longs, masses: Masses) -> list[list[Floats]]:
+    """The points of each leaf's hulls, in the model's frame."""
+    count = len(masses.volumes)
+    collides = solid.thickness_of(shards.piece.bodies) != 0
+    points, of_point = shards.piece.points[collides], shards.of_point[collides]
+    boxes = boxes_by(of_point, points, len(owners))
+    points, offsets = points.take(stable_order(of_point), axis=0), offsets_of(of_point, len(owners))
+    cell_offsets = np.cumsum([0] + [len(cell.points) for cell in shards.cells])
+
+    diagonals = lengths(masses.boxes[:, 1] - masses.boxes[:, 0])[owners]
+    main = best_of(owners, shards.volumes)[owners]
+    overhangs = np.maximum(boxes[main, 0] - boxes[:, 0], boxes[:, 1] - boxes[main, 1]).max(axis=1)
+    sizes = lengths(boxes[:, 1] - boxes[:, 0])
+    needed = (np.maximum(sizes, overhangs) > _SPECK * diagonals) | (main == np.arange(len(main)))
+    once = np.minimum(
+        masses.volumes / np.maximum(sums_by(owners, shards.volumes, count), 1e-100), 1
+    )
+    big_void = 0.01 * float(np.prod(boxes[:, 1].max(axis=0) - boxes[:, 0].min(axis=0)))
+    thinnest = np.maximum(_THINNEST * diagonals, 1e-9)
+    sheets = shards.of_point[collides & (shards.piece.bodies < 0)]
+    thinnest[sheets] = np.maximum(thinnest[sheets], SHEET_THICKNESS * solid.frame.size)
+
+    hulls: list[list[Floats]] = [[] for _ in range(count)]
+    for shard in np.flatnonzero(needed & (np.diff(offsets) > 0)).tolist():
+        leaf = owners[shard]
+        fit = _Fit(float(thinnest[shard]), big_void, float(once[leaf]), solid.thicknesses)
+        found = [_hull(points[offsets[shard] : offsets[shard + 1]], fit)]
+        if _is_loose(found[0], float(shards.volumes[shard]), float(sizes[shard]), fit, 0):
+            cell = shards.cell_of[shard]
+            span = slice(cell_offsets[cell], cell_offsets[cell + 1])
+            piece = select(shards.cells[cell], (shards.of_point[span] == shard) & collides[span])
+            found = _tighter(piece, boxes[shard], fit, 1)
+        hulls[leaf] += [frozen(solid.frame.outward(hull.points)) for hull in found]
+    return hulls
+
+
+def _hull(points: Floats, fit: _Fit) -> Hull:
+    return convex_hull(points, MAX_HULL_POINTS, _TOLERANCE, fit.thickness)
+
+
+def _is_loose(hull: Hull, volume: float, diagonal: float, fit: _Fit, halvings: int) -> bool:
+    """Whether the hull holds a void that is big for the model, or deep for the piece."""
+    volume *= fit.once
+    void = hull.volume - volume
+    big = void > max(0.3 * volume, fit.big_void, 4 * fit.thickness * diagonal * diagonal)
+    deep = void > max(1.5 * volume, 0.02 * diagonal * diagonal * diagonal) and halvings < 2
+    return halvings < _MOST_HALVINGS and (big or deep) and diagonal > 10 * fit.thickness
+
+
+def _tighter(piece: Piece, box: Floats, fit: _Fit, halvings: int) -> list[Hull]:
+    """Hulls for the two halves of a piece across its longest axis, halved again while loose."""
+    axis, hulls = int((box[1] - box[0]).argmax()), []
+    # A little off the middle, where models tend to have a face.
+    heights = piece.points[:, axis] - (0.503 * box[0, axis] + 0.497 * box[1, axis])
+    for side in range(2):
+        half = clip(piece, heights, _SCAFFOLD + 2 * halvings + side)
+        parts = parts_of(half, fit.thicknesses)
+        box = np.array([parts.boxes[:, 0].min(axis=0), parts.boxes[:, 1].max(axis=0)])
+        hull = _hull(half.points, fit)
+        loose = _is_loose(hull, parts.volumes.sum(), float(lengths(box[1] - box[0])), fit, halvings)
+        hulls += _tighter(half, box, fit, halvings + 1) if loose else [hull]
+    return hulls

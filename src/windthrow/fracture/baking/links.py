@@ -1,0 +1,103 @@
+"""Where shards meet: the true overlaps of their caps, the seams of sheets, and the gaps between."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from windthrow.core.arrays import Bools, Floats, Longs
+from windthrow.fracture.baking.shards import Shards
+from windthrow.fracture.baking.solid import Solid
+from windthrow.geometry.clip import SEAM
+from windthrow.geometry.labels import boxes_by, components, distinct, overlapping
+from windthrow.geometry.nearest import closest_strangers
+from windthrow.geometry.overlay import shared_regions
+from windthrow.geometry.rows import appended, dots, lengths, plane_axes, sums_by, units
+
+_WEAK = 1e-3  # a gap's area, as a share of that of a face of the smaller shard's box
+
+
+class Links(NamedTuple):
+    """Two shards may be linked more than once."""
+
+    pairs: Longs  # (n, 2) shards
+    areas: Floats
+    centers: Floats
+    normals: Floats  # from the first to the second
+    facets: Longs  # (n, 2): the facets that meet, or -1 for a seam or a gap
+
+
+def contacts_of(solid: Solid, shards: Shards) -> Links:
+    """The links across cuts, from the shard below each plane to the one above."""
+    facets, piece = shards.facets, shards.piece
+    points = facets.starts[facets.offsets[:-1]]
+    caps = _overlaps(shards, facets.segments, facets.offsets, facets.caps, points)
+    if not solid.thicknesses.any():
+        return caps
+    seams = piece.edges[(piece.edges[:, SEAM] >= 0) & (piece.bodies[piece.edges[:, 0]] < 0)]
+    starts, ends, _, sides = seams.astype(np.int64).T
+    thicknesses = solid.thicknesses[~piece.bodies[starts]]
+    strips = _strips(piece.points[starts], piece.points[ends], thicknesses, sides, shards.planes)
+    offsets = 4 * np.arange(len(seams) + 1)
+    sheets = _overlaps(shards, strips, offsets, sides, starts)
+    return appended(caps, sheets._replace(facets=np.full_like(sheets.facets, -1)))
+
+
+def gaps_of(shards: Shards, islands: Longs, count: int) -> Links:
+    """Weak links that make one island of many, each to its nearest (Boruvka), shortest first."""
+    points, found = shards.piece.points, [np.zeros((0, 2), np.int64)]
+    while count > 1:
+        labels = islands[shards.of_point]
+        found.append(closest_strangers(points, labels, count))
+        merged, count = components(count, *labels[found[-1]].T)
+        islands = merged[islands]
+    ends = np.concatenate(found)
+    ends = ends[np.argsort(lengths(points[ends[:, 1]] - points[ends[:, 0]]), kind="stable")]
+    pairs, (start, end) = shards.of_point[ends], points[ends].transpose(1, 0, 2)
+    sizes = np.maximum(lengths(shards.boxes[:, 1] - shards.boxes[:, 0])[pairs].min(axis=1), 1e-6)
+    across = shards.centers[pairs[:, 1]] - shards.centers[pairs[:, 0]]
+    areas = _WEAK * sizes * sizes / 3
+    return Links(pairs, areas, (start + end) / 2, units(across), np.full_like(pairs, -1))
+
+
+def covered_facets(shards: Shards, links: Links) -> Bools:
+    """Which facets lie wholly against others."""
+    facets, count = shards.facets, len(shards.facets.caps)
+    owners = np.repeat(np.arange(count), np.diff(facets.offsets))
+    x0, y0, x1, y1 = facets.segments.T
+    origins = x0[facets.offsets[:-1]][owners]
+    areas = np.abs(sums_by(owners, (x0 + x1 - 2 * origins) * (y1 - y0), count)) / 2
+    real = links.facets[:, 0] >= 0
+    shared = sums_by(links.facets[real].ravel(), np.repeat(links.areas[real], 2), count)
+    return (shared > 0) & (shared >= areas * (1 - 1e-6))
+
+
+def _strips(
+    starts: Floats, ends: Floats, thicknesses: Floats, caps: Longs, planes: Floats
+) -> Floats:
+    """The cap that each seam would have if its sheet were really thick, as four segments."""
+    axes = plane_axes(planes[caps >> 1, :3])
+    start, end = (np.column_stack([dots(p, axis) for axis in axes]) for p in (starts, ends))
+    along = units(np.column_stack([end - start, np.zeros(len(start))]))
+    aside = along[:, (1, 0)] * (-0.5, 0.5) * (thicknesses * (1 - 2 * (caps & 1)))[:, None]
+    corners = np.stack([start - aside, end - aside, end + aside, start + aside], axis=1)
+    return np.concatenate([corners, np.roll(corners, -1, axis=1)], axis=2).reshape(-1, 4)
+
+
+def _overlaps(
+    shards: Shards, segments: Floats, offsets: Longs, caps: Longs, points: Longs
+) -> Links:
+    """Link polygons of one body on opposite sides of one plane. `points` has one point of each."""
+    owners = np.repeat(np.arange(len(caps)), np.diff(offsets))
+    corners = np.column_stack([segments[:, :2], np.zeros(len(segments))])
+    boxes = boxes_by(owners, corners, len(caps))
+    pairs = overlapping(boxes, distinct(caps >> 1, shards.piece.bodies[points])[0])
+    pairs = pairs[caps[pairs[:, 0]] != caps[pairs[:, 1]]]
+    pairs = np.where(caps[pairs[:, :1]] & 1, pairs[:, ::-1], pairs)
+    areas, middles = shared_regions(segments, offsets, pairs)
+    spans = lengths(boxes[:, 1] - boxes[:, 0])[pairs].max(axis=1)
+    real = -areas > 1e-13 * spans  # above the rounding in the outlines
+    pairs, middles, planes = pairs[real], middles[real], shards.planes[caps[pairs[real, 0]] >> 1]
+    normals = planes[:, :3]
+    across, up = plane_axes(normals)
+    centers = normals * planes[:, 3:] + across * middles[:, :1] + up * middles[:, 1:]
+    return Links(shards.of_point[points[pairs]], -areas[real], centers, normals, pairs)

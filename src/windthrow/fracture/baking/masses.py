@@ -1,0 +1,100 @@
+"""The volume, centre and spread of each leaf. Where bodies overlap, the overlap counts once."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from windthrow.core.arrays import Bools, Floats, Longs
+from windthrow.fracture.baking.shards import Shards
+from windthrow.fracture.baking.solid import SHEET_THICKNESS, Solid
+from windthrow.geometry.labels import boxes_by
+from windthrow.geometry.moments import centered, mesh_moments, prism_moments
+from windthrow.geometry.rays import runs_inside
+from windthrow.geometry.rows import sums_by
+
+_RAYS = 40_000  # shared among the leaves that need them
+_FEWEST_RAYS_ACROSS = 16
+
+
+class Masses(NamedTuple):
+    volumes: Floats
+    centers: Floats
+    seconds: Floats  # (n, 3, 3): second moments about the centre
+    boxes: Floats
+
+
+def masses_of(
+    solid: Solid, shards: Shards, owners: Longs, points: Floats, triangles: Longs
+) -> Masses:
+    """`owners` numbers each shard's leaf from 0. `points` begin with those of the shards."""
+    count, anchors = int(owners.max()) + 1, triangles[:, 0]
+    boxes = boxes_by(owners.repeat(2), shards.boxes.reshape(-1, 3), count)
+    origins = (boxes[:, 0] + boxes[:, 1]) / 2
+    leaves = owners[shards.of_point][anchors]
+    thicknesses = solid.thickness_of(shards.piece.bodies)[anchors]
+    moments = mesh_moments(points, triangles, leaves, thicknesses, origins)
+
+    doubtful = (sums_by(owners, shards.is_compound, count) > 0) | _crosses_itself(solid)
+    if doubtful.any():
+        chosen = doubtful[leaves] & (thicknesses < 0)
+        moments += _overlap_correction(points, triangles[chosen], leaves[chosen], boxes, origins)
+
+    broken = ~_is_physical(moments, boxes)
+    if broken.any():  # nothing is enclosed after all, so weigh the surface as a sheet
+        chosen = broken[leaves]
+        plates = np.full(chosen.sum(), SHEET_THICKNESS * solid.frame.size)
+        moments[broken] = mesh_moments(points, triangles[chosen], leaves[chosen], plates, origins)[
+            broken
+        ]
+    offsets, seconds = centered(moments)
+    return Masses(np.maximum(moments[:, 0], 1e-30), origins + offsets, seconds, boxes)
+
+
+def _crosses_itself(solid: Solid) -> bool:
+    """Whether a noticeable share of some one body is enclosed twice, or inside out."""
+    bodies = solid.bodies[solid.triangles[:, 0]]
+    is_solid, count = bodies >= 0, int(bodies.max(initial=-1)) + 1
+    if count <= 0:
+        return False
+    boxes = boxes_by(solid.bodies[solid.bodies >= 0], solid.points[solid.bodies >= 0], count)
+    triangles, side = solid.triangles.compress(is_solid, axis=0), max(4, 32 // math.isqrt(count))
+    runs = runs_inside(
+        solid.points, triangles, bodies[is_solid], np.nan_to_num(boxes, posinf=0, neginf=0), side
+    )
+    volumes = runs.sizes[:, 0] * runs.sizes[:, 1] * runs.sizes[:, 2]
+    return bool(volumes[runs.depths != 1].sum() > 0.005 * volumes.sum())
+
+
+def _overlap_correction(
+    points: Floats, triangles: Longs, leaves: Longs, boxes: Floats, origins: Floats
+) -> Floats:
+    """What to add to the moments of these triangles so that every place counts once or not at all.
+
+    Rays measure only the difference, so a leaf without overlaps keeps its exact moments.
+    """
+    correction = np.zeros((len(boxes), 10))
+    present, groups = np.unique(leaves, return_inverse=True)
+    boxes, origins = boxes[present], origins[present]
+    side = max(_FEWEST_RAYS_ACROSS, math.isqrt(_RAYS // max(len(present), 1)))
+    runs = runs_inside(points, triangles, groups, boxes, side)
+    summed = prism_moments(runs, runs.depths.astype(np.float64), origins)
+    union = prism_moments(runs, (runs.depths > 0).astype(np.float64), origins)
+    exact = mesh_moments(points, triangles, groups, np.full(len(groups), -1.0), origins)
+    # Scaling by the measured share cancels most of the rays' error, if that share is sane.
+    sane = (summed[:, :1] > 0) & (union[:, :1] < 1.2 * summed[:, :1])
+    share = np.where(sane, union[:, :1] / np.where(sane, summed[:, :1], 1.0), union[:, :1] == 0)
+    corrected = union + share * (exact - summed)
+    fallback = ~_is_physical(corrected, boxes)
+    corrected[fallback] = union[fallback]
+    correction[present] = np.where((union == summed).all(axis=1)[:, None], 0.0, corrected - exact)
+    return correction
+
+
+def _is_physical(moments: Floats, boxes: Floats) -> Bools:
+    """Whether the volume is positive, the centre is in the box, and the spread is positive."""
+    offsets, seconds = centered(moments)
+    (xx, xy, xz), (_, yy, yz), (_, _, zz) = seconds.transpose(1, 2, 0)
+    determinant = xx * (yy * zz - yz * yz) - xy * (xy * zz - yz * xz) + xz * (xy * yz - yy * xz)
+    inside = (np.abs(offsets) <= (boxes[:, 1] - boxes[:, 0]) / 2 + 1e-9).all(axis=1)
+    return (moments[:, 0] > 0) & inside & (xx > 0) & (xx * yy > xy * xy) & (determinant > 0)  # type: ignore[no-any-return]

@@ -1,0 +1,75 @@
+"""The one call that bakes a model."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from windthrow.core import checks
+from windthrow.core.errors import WindthrowError
+from windthrow.fracture.baked import Bake
+from windthrow.fracture.baking.bonding import bonds_of
+from windthrow.fracture.baking.division import Job
+from windthrow.fracture.baking.leaves import Finish, leaves_of
+from windthrow.fracture.baking.planes import divide_by_planes
+from windthrow.fracture.baking.repair import repair
+from windthrow.fracture.baking.voronoi import divide_by_sites
+from windthrow.fracture.hierarchy import MAX_PIECES
+from windthrow.fracture.interior import default_interior
+from windthrow.fracture.patterns import Pattern, Planes, pattern_of
+from windthrow.geometry.clip import piece_of
+from windthrow.geometry.material import Material
+from windthrow.geometry.mesh import Mesh
+
+
+def bake(
+    mesh: Mesh,
+    pieces: int = 100,
+    seed: int = 0,
+    pattern: str | Pattern = "voronoi",
+    *,
+    interior: Material | None = None,
+    interior_size: float | None = None,
+    roughness: float = 0.0,
+    cells: Sequence[Mesh | ArrayLike] | None = None,
+    min_fraction: float = 0.0,
+    max_depth: int | None = None,
+) -> Bake:
+    """Repair `mesh` and cut it into exactly `pieces` closed leaves, from 1 to 100,000.
+
+    pattern: a name in `PATTERNS`, or a pattern object with its dials.
+    interior: the material of the cut faces.
+    interior_size: metres to one repeat of its texture; by default a third of the model's size.
+    roughness: the relief on cut faces, from 0 (sawn) to 1 (rugged).
+    cells: convex proxy cells, as meshes or arrays of points. They become the roots and the solid
+        that is cut, and the model's triangles ride along as sheet.
+    min_fraction: a piece shorter than this share of the model's size is not cut again.
+    max_depth: nor is a piece this many cuts deep. Either can leave fewer than `pieces` leaves.
+    """
+    if not isinstance(mesh, Mesh):
+        raise WindthrowError(f"bake takes a Mesh, not a {type(mesh).__name__}; see read_mesh")
+    if not isinstance(interior, Material | None):
+        raise WindthrowError(f"interior must be a Material, not a {type(interior).__name__}")
+    pieces = checks.whole_number("pieces", pieces, 1, MAX_PIECES)
+    seed, pattern = checks.whole_number("seed", seed), pattern_of(pattern)
+    roughness = checks.number("roughness", roughness, 0, 1)
+    min_fraction = checks.number("min_fraction", min_fraction, 0, 1)
+    depth = math.inf if max_depth is None else checks.whole_number("max_depth", max_depth, 0)
+    if interior_size is not None:
+        interior_size = checks.positive("interior_size", interior_size)
+
+    solid = repair(mesh)
+    roots, planes = [piece_of(solid.points, solid.bodies, solid.triangles)], np.zeros((0, 4))
+    frame = solid.frame
+    job = Job(solid, roots, planes, pieces, seed, min_fraction * frame.size, depth)
+    if isinstance(pattern, Planes):
+        division = divide_by_planes(job, pattern)
+    else:
+        division = divide_by_sites(job, pattern)
+
+    materials = (*mesh.materials, interior or default_interior())
+    finish = Finish(materials, interior_size or frame.size * frame.unit / 3, roughness, seed)
+    leaves, measures = leaves_of(solid, division, finish)
+    bonds = bonds_of(division, frame)
+    return Bake(division.hierarchy, leaves, measures, bonds, solid.repairs, finish.uv_size)

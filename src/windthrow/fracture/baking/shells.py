@@ -1,0 +1,134 @@
+"""Sorting a soup of triangles into shells that are wound consistently and share no points."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from windthrow.core.arrays import Bools, Floats, Longs
+from windthrow.geometry.labels import components, distinct, overlapping, weld
+from windthrow.geometry.rows import area_vectors, lengths, offsets_of, stable_order, sums_by
+
+
+class Shells(NamedTuple):
+    points: Floats
+    triangles: Longs  # as in the source, whether turned or not
+    sources: Longs  # for each triangle, the source's
+    turned: Bools  # for each triangle, whether it is wound against its shell
+    labels: Longs  # for each triangle, its shell
+    is_open: Bools  # for each shell
+    is_copy: Bools  # for each shell, whether its faces repeat those of another
+
+
+class _Edges(NamedTuple):
+    """A row for each side of each triangle; side k belongs to triangle k // 3."""
+
+    starts: Longs
+    ends: Longs
+    labels: Longs  # equal for the sides that lie on one edge
+    firsts: Longs  # the first side on the same edge
+    counts: Longs  # how many sides lie on the same edge
+
+
+def find_shells(positions: Floats, source_triangles: Longs, tolerance: float) -> Shells:
+    """Equal points are welded, and so are points on open edges within `tolerance` of each other."""
+    welded, firsts = weld(positions)
+    points = positions.take(firsts, axis=0)
+    triangles, sources = _proper(welded[source_triangles], np.arange(len(source_triangles)))
+    edges = _edges_of(triangles)
+    if (merged := _near_rim_points(points, edges, tolerance)) is not None:
+        triangles, sources = _proper(merged[triangles], sources)
+        edges = _edges_of(triangles)
+
+    copies = np.zeros(len(triangles), np.int64)
+    if (edges.counts > 2).any() and (copies := _copy_numbers(triangles)).any():
+        edges = _edges_of(triangles + len(points) * copies[:, None])
+    patches, turned = _wind_patches(points, triangles, edges)
+    labels, is_open = _join_open_patches(patches, turned, edges)
+    if len(is_open) > 1 or triangles.max(initial=0) >= len(triangles) // 2:
+        corners, firsts = distinct(triangles.ravel(), np.repeat(labels, 3))
+        points, triangles = points.take(triangles.ravel()[firsts], axis=0), corners.reshape(-1, 3)
+    is_copy = sums_by(labels, copies, len(is_open)) > 0
+    return Shells(points, triangles, sources, turned, labels, is_open, is_copy)
+
+
+def _proper(triangles: Longs, sources: Longs) -> tuple[Longs, Longs]:
+    """Without the triangles that name a point twice; their edges cancel."""
+    a, b, c = triangles.T
+    kept = (a != b) & (b != c) & (c != a)
+    return (triangles, sources) if kept.all() else (triangles[kept], sources[kept])
+
+
+def _edges_of(triangles: Longs) -> _Edges:
+    starts, ends = triangles.ravel(), triangles.take((1, 2, 0), axis=1).ravel()
+    labels, firsts = distinct(np.minimum(starts, ends) << 32 | np.maximum(starts, ends))
+    return _Edges(starts, ends, labels, firsts[labels], np.bincount(labels)[labels])
+
+
+def _near_rim_points(points: Floats, edges: _Edges, tolerance: float) -> Longs | None:
+    """The point that stands for each point, or None if all stay apart."""
+    lone = edges.counts == 1
+    if not lone.any():
+        return None
+    rim = np.unique(np.concatenate([edges.starts[lone], edges.ends[lone]]))
+    pairs = overlapping(np.stack([points[rim]] * 2, axis=1), margin=tolerance)
+    if not len(pairs):
+        return None
+    clusters = components(len(rim), pairs[:, 0], pairs[:, 1])[0]
+    merged = np.arange(len(points))
+    merged[rim] = rim[distinct(clusters)[1]][clusters]
+    return merged
+
+
+def _copy_numbers(triangles: Longs) -> Longs:
+    """For each triangle, how many earlier ones have the same points in the same order."""
+    lowest_first = (triangles.argmin(axis=1)[:, None] + np.arange(3)) % 3
+    labels, firsts = distinct(np.take_along_axis(triangles, lowest_first, axis=1))
+    order, numbers = stable_order(labels), np.empty(len(labels), np.int64)
+    numbers[order] = np.arange(len(labels)) - offsets_of(labels, len(firsts))[labels[order]]
+    return numbers
+
+
+def _wind_patches(points: Floats, triangles: Longs, edges: _Edges) -> tuple[Longs, Bools]:
+    """Join triangles across edges that just two share, and mark those wound against the rest."""
+    count = len(triangles)
+    sides = np.flatnonzero((edges.counts == 2) & (edges.firsts != np.arange(3 * count)))
+    one, other = sides // 3, edges.firsts[sides] // 3
+    clash = edges.starts[sides] == edges.starts[edges.firsts[sides]]
+    turned = np.zeros(count, bool)
+    if clash.any():
+        # Each triangle stands here twice, once for each winding.
+        first = np.concatenate([2 * one, 2 * one + 1])
+        second = np.concatenate([2 * other + clash, 2 * other + 1 - clash])
+        as_given, as_turned = components(2 * count, first, second)[0].reshape(-1, 2).T
+        patches, turned = np.minimum(as_given, as_turned), as_given > as_turned
+        areas = lengths(area_vectors(points, triangles))
+        turned ^= (sums_by(patches, np.where(turned, areas, -areas), 2 * count) > 0)[patches]
+        # A flap that is mostly free edge is a part of its own that happens to touch: leave it be.
+        free_sides = (edges.counts != 2).reshape(-1, 3).sum(axis=1)
+        freedom = sums_by(patches, free_sides * turned, 2 * count)
+        turned &= (2 * sums_by(patches[one], clash, 2 * count) >= freedom)[patches]
+        agree = clash == (turned[one] ^ turned[other])
+        one, other = one[agree], other[agree]
+    return components(count, one, other)[0], turned
+
+
+def _join_open_patches(patches: Longs, turned: Bools, edges: _Edges) -> tuple[Longs, Bools]:
+    """Join the patches that end at the same crowded edge. Returns the shells, and if open."""
+    count = int(patches.max(initial=-1)) + 1
+    if (edges.counts == 2).all() and (patches[edges.firsts // 3] == np.repeat(patches, 3)).all():
+        suspects = np.flatnonzero(edges.starts == edges.starts[edges.firsts])
+        if len(suspects) == len(edges.starts) // 2 and not turned.any():
+            return patches, np.zeros(count, bool)
+    directions = np.where((edges.starts < edges.ends) ^ np.repeat(turned, 3), 1, -1)
+
+    def unbalanced(owners: Longs) -> Longs:
+        labels, firsts = distinct(edges.labels << 32 | np.repeat(owners, 3))
+        return firsts.compress(sums_by(labels, directions, len(firsts)) != 0)
+
+    ending = unbalanced(patches)
+    ending = ending[edges.counts[ending] > 2]
+    labels, firsts = distinct(edges.labels[ending])
+    shells, count = components(count, patches[ending // 3], patches[ending[firsts][labels] // 3])
+    is_open = np.zeros(count, bool)
+    is_open[shells[patches[unbalanced(shells[patches]) // 3]]] = True
+    return shells[patches], is_open

@@ -1,0 +1,70 @@
+"""A model made ready to cut: closed bodies and sheets, in a frame where its size is about 1."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from windthrow.core.arrays import Floats, Longs
+from windthrow.core.errors import WindthrowError
+from windthrow.geometry.mesh import Mesh
+
+SHEET_THICKNESS = 2e-3  # of the model's size
+CONTACT_GAP = 2e-3  # of the model's size: parts this close count as touching
+SMALLEST_SIZE, LARGEST_SIZE = 1e-9, 1e12  # metres
+
+
+@dataclass(frozen=True, kw_only=True)
+class Repairs:
+    """What had to be done to a model before it could be cut."""
+
+    holes_filled: int = 0
+    shells_turned: int = 0  # those that were inside out, wholly or in part
+    sheets_found: int = 0  # surfaces with no inside, such as a leaf card or a sail
+
+
+class Frame(NamedTuple):
+    """Scaling by a power of two loses no bits, and frees every tolerance from the model's units."""
+
+    center: Floats
+    unit: float  # metres
+    size: float  # the model's longest side in units, from 0.5 to 1
+
+    def inward(self, points: Floats) -> Floats:
+        return (points - self.center) / self.unit
+
+    def outward(self, points: Floats) -> Floats:
+        return points * self.unit + self.center
+
+
+class Solid(NamedTuple):
+    mesh: Mesh  # where the attributes come from
+    frame: Frame
+    points: Floats
+    bodies: Longs  # for each point: a solid with its cavities, or ~sheet
+    triangles: Longs
+    sources: Longs  # for each triangle, the mesh's, or -1 where it fills a hole
+    corners: Longs  # for each triangle, the mesh's vertices in the triangle's order
+    thicknesses: Floats  # for each sheet; 0 for one that only rides along
+    repairs: Repairs
+
+    def thickness_of(self, bodies: NDArray[np.integer]) -> Floats:
+        """The thickness of each of `bodies` that is a sheet, and -1 for the solids."""
+        table: Floats = np.append(self.thicknesses, -1.0)
+        return table[np.maximum(~bodies, -1, dtype=np.int64)]
+
+
+def frame_around(points: Floats) -> Frame:
+    columns = [points[:, axis] for axis in range(3)]
+    low, high = np.array([c.min() for c in columns]), np.array([c.max() for c in columns])
+    size = float((high / 2 - low / 2).max()) * 2
+    if size == 0:
+        raise WindthrowError("the model has no surface: all its vertices are at one point")
+    if not SMALLEST_SIZE <= size <= LARGEST_SIZE:
+        limits = f"{SMALLEST_SIZE:g} to {LARGEST_SIZE:g}"
+        raise WindthrowError(f"the model is {size:g} m across; scale it to be from {limits}")
+    mantissa, exponent = math.frexp(size)
+    unit = math.ldexp(1.0, exponent)
+    return Frame(np.round((low + high) / unit * 128) / 256 * unit, unit, mantissa)

@@ -1,0 +1,133 @@
+"""A bake as named arrays, which is what a baked file keeps. Reading checks everything."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from windthrow.core.arrays import Longs, frozen
+from windthrow.core.errors import WindthrowError
+from windthrow.fracture.baked import Bake, Bonds
+from windthrow.fracture.baking.solid import Repairs
+from windthrow.fracture.fragment import Leaf
+from windthrow.fracture.hierarchy import Hierarchy
+from windthrow.geometry.material import MAX_UV_SETS, Material
+from windthrow.geometry.stack import Stack, stacked, unstacked
+
+_ROLES = ("skin", "cap", "sheet")
+_MEASURES = {"volumes": (), "centers": (3,), "inertias": (3, 3), "bounds": (2, 3)}
+_WIDTHS = {"positions": 3, "normals": 3, "tangents": 4, "colors": 4}
+
+
+def to_arrays(bake: Bake) -> dict[str, NDArray[Any]]:
+    """float64 and int32 arrays; docs/file-formats.md lists them."""
+    hierarchy, leaves = bake.hierarchy, list(bake._leaves.values())
+    hulls = [hull for leaf in leaves for hull in leaf.hulls]
+    arrays: dict[str, Any] = {
+        "roots": [len(hierarchy.roots)],
+        "splits": hierarchy.parents[len(hierarchy.roots) :: 2],
+        "repairs": astuple(bake.repairs),
+        "uv_size": [bake._uv_size],
+        "cap.buried": np.concatenate([leaf.buried for leaf in leaves]),
+        "hull.points": np.concatenate(hulls),
+        "hull.point_counts": [len(hull) for hull in hulls],
+        "hull.counts": [len(leaf.hulls) for leaf in leaves],
+    }
+    arrays |= {f"leaf.{name}": getattr(bake, name)[list(hierarchy.leaves)] for name in _MEASURES}
+    arrays |= {f"bond.{name}": values for name, values in vars(bake.bonds).items()}
+    for role in _ROLES:
+        stack = stacked([getattr(leaf, role) for leaf in leaves])
+        arrays |= {f"{role}.{name}": values for name, values in stack.columns.items()}
+        arrays[f"{role}.triangles"] = stack.triangles
+        arrays[f"{role}.materials"] = stack.face_materials
+        arrays[f"{role}.vertex_counts"] = np.diff(stack.vertex_offsets)
+        arrays[f"{role}.triangle_counts"] = np.diff(stack.triangle_offsets)
+    arrays = {name: np.asarray(values) for name, values in arrays.items()}
+    return {name: a if a.dtype.kind == "f" else a.astype(np.int32) for name, a in arrays.items()}
+
+
+def from_arrays(arrays: Mapping[str, NDArray[Any]], materials: Sequence[Material]) -> Bake:
+    reader, materials = _Reader(arrays), tuple(materials)
+    _require(len(materials) > 0, "materials")
+    hierarchy = Hierarchy(reader.ints("roots", (1,), 1)[0], reader.ints("splits", (-1,)).tolist())
+    count = len(hierarchy.leaves)
+    stacks = [reader.stack(role, count, len(materials)) for role in _ROLES]
+    buried = reader.ints("cap.buried", (len(stacks[1].triangles),), -1, len(hierarchy))
+    hull_offsets = reader.offsets("hull.counts", count, 1).tolist()
+    point_offsets = reader.offsets("hull.point_counts", hull_offsets[-1], 4).tolist()
+    points = reader.floats("hull.points", (point_offsets[-1], 3))
+    hulls = [points[start:end] for start, end in pairwise(point_offsets)]
+    leaves = map(
+        Leaf,
+        *(unstacked(stack, materials) for stack in stacks),
+        (buried[start:end] for start, end in pairwise(stacks[1].triangle_offsets.tolist())),
+        (tuple(hulls[start:end]) for start, end in pairwise(hull_offsets)),
+    )
+    measures = [reader.floats(f"leaf.{name}", (count, *shape)) for name, shape in _MEASURES.items()]
+    _require((measures[0] > 0).all(), "leaf.volumes")
+    holes, turned, sheets = reader.ints("repairs", (3,)).tolist()
+    repairs = Repairs(holes_filled=holes, shells_turned=turned, sheets_found=sheets)
+    uv_size = float(reader.floats("uv_size", (1,))[0])
+    _require(uv_size > 0, "uv_size")
+    return Bake(hierarchy, list(leaves), measures, reader.bonds(hierarchy), repairs, uv_size)
+
+
+def _require(holds: object, name: str) -> None:
+    if not holds:
+        raise WindthrowError(f"the bake is damaged: its {name} are missing or impossible")
+
+
+class _Reader:
+    """A shape's -1 stands for any length."""
+
+    def __init__(self, arrays: Mapping[str, NDArray[Any]]) -> None:
+        self.arrays = arrays
+
+    def _array(self, name: str, shape: tuple[int, ...], kind: str) -> NDArray[Any]:
+        _require(name in self.arrays, name)
+        array = self.arrays[name]
+        _require(array.dtype.kind == kind and array.ndim == len(shape), name)
+        _require(
+            all(want in (-1, have) for want, have in zip(shape, array.shape, strict=True)), name
+        )
+        return array
+
+    def floats(self, name: str, shape: tuple[int, ...]) -> NDArray[np.float64]:
+        array = np.array(self._array(name, shape, "f"), np.float64, order="C")
+        _require((np.abs(array) < 1e100).all(), name)
+        return frozen(array)
+
+    def ints(self, name: str, shape: tuple[int, ...], low: int = 0, end: Any = 2**31) -> Any:
+        array = self._array(name, shape, "i").astype(np.int64)
+        _require(((array >= low) & (array < end)).all(), name)
+        return frozen(np.ascontiguousarray(array, np.int32))
+
+    def offsets(self, name: str, count: int, least: int = 0) -> Longs:
+        return np.cumsum(np.append(0, self.ints(name, (count,), least)), dtype=np.int64)
+
+    def stack(self, role: str, count: int, materials: int) -> Stack:
+        vertices = self.offsets(f"{role}.vertex_counts", count)
+        faces = self.offsets(f"{role}.triangle_counts", count)
+        widths = {name: w for name, w in _WIDTHS.items() if f"{role}.{name}" in self.arrays}
+        uv_sets = sum(f"{role}.uv{index}" in self.arrays for index in range(MAX_UV_SETS))
+        widths |= {"positions": 3} | {f"uv{index}": 2 for index in range(uv_sets)}
+        columns = {n: self.floats(f"{role}.{n}", (vertices[-1], w)) for n, w in widths.items()}
+        face_materials = self.ints(f"{role}.materials", (faces[-1],), -1, materials)
+        sizes = np.repeat(np.diff(vertices), np.diff(faces))[:, None]
+        triangles = self.ints(f"{role}.triangles", (faces[-1], 3), 0, sizes)
+        return Stack(columns, triangles, face_materials, vertices, faces)
+
+    def bonds(self, hierarchy: Hierarchy) -> Bonds:
+        pairs = self.ints("bond.pairs", (-1, 2), 0, len(hierarchy))
+        _require(
+            (hierarchy.children[pairs] < 0).all() and (pairs[:, 0] < pairs[:, 1]).all(), "bonds"
+        )
+        areas = self.floats("bond.areas", (len(pairs),))
+        _require((areas >= 0).all(), "bond.areas")
+        centers, normals = (
+            self.floats(f"bond.{n}", (len(pairs), 3)) for n in ("centers", "normals")
+        )
+        return Bonds(pairs=pairs, areas=areas, centers=centers, normals=normals)

@@ -1,0 +1,231 @@
+"""Cutting a solid by planes.
+
+A piece is a bag of directed edges, those of one face side by side. Within a face, every point is
+entered as often as it is left; within a solid body, every edge is walked as often one way as the
+other. Clipping keeps both true for any input and needs no tolerance, because it looks only at one
+sign for each point. Faces stay polygons until the end, so later cuts do not multiply triangles.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from windthrow.core.arrays import Bools, Floats, Ints, Longs
+from windthrow.core.kernel import helper, kernel
+from windthrow.geometry.vectors import add_scaled, dot, load, store, sub
+
+# The columns of an edge. FACE is a source face, or ~cap. SEAM is the cap along which the edge was
+# cut, or -1. A cap is numbered 2 * plane + 1 on the piece above its plane, and 2 * plane below.
+START, END, FACE, SEAM = range(4)
+
+
+class Piece(NamedTuple):
+    points: Floats  # (n, 3)
+    bodies: Ints  # (n,): each body is capped by itself; a negative one is a sheet and gets no cap
+    edges: Ints  # (m, 4)
+
+
+class _Crossings(NamedTuple):
+    """The points that one clip makes, chained by the kept end of the edge that each lies on."""
+
+    latest: Longs  # for each old point, the last crossing on an edge of it, or -1
+    earlier: Longs  # for each crossing, the one before it in that chain
+    lost_end: Longs  # for each crossing, the other end of its edge
+    exits: Longs  # the new points at which the current face leaves the kept side
+    entries: Longs  # and those at which it comes back
+
+
+def piece_of(points: Floats, bodies: Longs, triangles: Longs) -> Piece:
+    """A piece in which face i is triangle i."""
+    edges = np.full((len(triangles), 3, 4), -1, np.int32)
+    edges[:, :, START], edges[:, :, END] = triangles, triangles[:, (1, 2, 0)]
+    edges[:, :, FACE] = np.arange(len(triangles))[:, None]
+    return Piece(np.array(points, order="C"), bodies.astype(np.int32), edges.reshape(-1, 4))
+
+
+def box_piece(box: Floats) -> Piece:
+    """The solid between a lowest and a highest corner, with source faces 0 to 5."""
+    corners = np.where(np.arange(8)[:, None] >> np.arange(3) & 1, box[1], box[0])
+    quads = np.array(
+        [[0, 4, 6, 2], [1, 3, 7, 5], [0, 1, 5, 4], [2, 6, 7, 3], [0, 2, 3, 1], [4, 5, 7, 6]]
+    )
+    columns = quads.ravel(), np.roll(quads, -1, axis=1).ravel(), np.arange(24) // 4, np.full(24, -1)
+    return Piece(corners, np.zeros(8, np.int32), np.stack(columns, axis=1).astype(np.int32))
+
+
+def joined(pieces: list[Piece]) -> Piece:
+    """All of `pieces` as one, in order."""
+    edges = np.concatenate([piece.edges for piece in pieces])
+    sizes = np.array([len(piece.points) for piece in pieces], np.int32)
+    shifts = np.repeat(np.cumsum(sizes, dtype=np.int32) - sizes, [len(p.edges) for p in pieces])
+    edges[:, START] += shifts
+    edges[:, END] += shifts
+    points = np.concatenate([piece.points for piece in pieces])
+    return Piece(points, np.concatenate([piece.bodies for piece in pieces]), edges)
+
+
+def select(piece: Piece, kept: Bools) -> Piece:
+    """The points marked in `kept`, which no edge may join to the others, with their edges."""
+    return clip(piece, kept.astype(np.float64), 1)
+
+
+def carve(piece: Piece, planes: Floats, caps: Longs) -> Piece:
+    """What lies behind all of `caps`. A plane is a unit normal and an offset along it."""
+    for cap in caps.tolist():
+        piece = clip(piece, heights_over(piece.points, planes, cap >> 1), cap)
+    return piece
+
+
+@kernel
+def heights_over(points: Floats, planes: Floats, plane: int) -> Floats:
+    heights, normal = np.empty(len(points)), load(planes, plane)
+    for point in range(len(points)):
+        heights[point] = dot(load(points, point), normal) - planes[plane, 3]
+    return heights
+
+
+@kernel
+def clip(piece: Piece, heights: Floats, cap: int) -> Piece:
+    """The side of a plane that `cap` closes, given each point's height. Height 0 counts as below.
+
+    The two sides of one plane get bit-identical new points.
+    """
+    renamed = np.empty(len(heights), np.int64)
+    kept, staying, crossed = _rename(piece.edges, heights, cap & 1 == 1, renamed)
+    if kept == len(heights):
+        return piece
+    points, edges = np.empty((kept + crossed, 3)), np.empty((staying + crossed, 4), np.int32)
+    result = Piece(points, np.empty(kept + crossed, np.int32), edges)
+    crossings = _Crossings(
+        np.empty(len(heights), np.int64),
+        np.empty(crossed, np.int64),
+        np.empty(crossed, np.int64),
+        np.empty(crossed, np.int64),
+        np.empty(crossed, np.int64),
+    )
+    for point in range(len(heights)):
+        crossings.latest[point] = -1
+        if renamed[point] >= 0:
+            store(points, renamed[point], load(piece.points, point))
+            result.bodies[renamed[point]] = piece.bodies[point]
+    point_count, edge_count = _clip_faces(piece, heights, cap, renamed, kept, crossings, result)
+    return Piece(points[:point_count], result.bodies[:point_count], edges[:edge_count])
+
+
+@helper
+def _rename(edges: Ints, heights: Floats, above: bool, renamed: Longs) -> tuple[int, int, int]:
+    """Number the kept points, -1 for the rest. Counts them, the edges left and the edges cut."""
+    kept = staying = crossed = 0
+    for point in range(len(heights)):
+        keep = (heights[point] > 0.0) == above
+        renamed[point] = kept if keep else -1
+        kept += keep
+    if kept < len(heights):
+        for edge in range(len(edges)):
+            start, end = renamed[edges[edge, START]] >= 0, renamed[edges[edge, END]] >= 0
+            staying += start | end
+            crossed += start ^ end
+    return kept, staying, crossed
+
+
+@helper
+def _clip_faces(
+    piece: Piece,
+    heights: Floats,
+    cap: int,
+    renamed: Longs,
+    kept: int,
+    crossings: _Crossings,
+    result: Piece,
+) -> tuple[int, int]:
+    """Write each face's kept edges and joins, then the cap. Returns how many points and edges."""
+    edges, out = piece.edges, result.edges
+    made = written = exits = entries = 0
+    cap_end = len(out) - len(crossings.exits) // 2  # every two crossings make one join
+    for edge in range(len(edges)):
+        old_start, old_end, face = edges[edge, START], edges[edge, END], edges[edge, FACE]
+        start, end = renamed[old_start], renamed[old_end]
+        if (start < 0) != (end < 0):
+            inner, outer = (old_start, old_end) if end < 0 else (old_end, old_start)
+            crossing = _crossing(crossings, inner, outer, made)
+            if crossing == made:
+                _place(piece, heights, inner, outer, result, kept + made)
+                made += 1
+            if end < 0:
+                end = crossings.exits[exits] = kept + crossing
+                exits += 1
+            else:
+                start = crossings.entries[entries] = kept + crossing
+                entries += 1
+        if start >= 0:
+            _write(out, written, start, end, face, edges[edge, SEAM])
+            written += 1
+        if exits and (edge + 1 == len(edges) or edges[edge + 1, FACE] != face):
+            _sort_along_cut(result, crossings, exits)
+            for join in range(exits):
+                start, end = crossings.exits[join], crossings.entries[join]
+                _write(out, written + join, start, end, face, cap)
+                if result.bodies[start] >= 0:
+                    _write(out, cap_end, end, start, ~cap, -1)
+                    cap_end += 1
+            written, exits, entries = written + exits, 0, 0
+    return kept + made, cap_end
+
+
+@helper
+def _write(edges: Ints, edge: int, start: int, end: int, face: int, seam: int) -> None:
+    edges[edge, START], edges[edge, END] = start, end
+    edges[edge, FACE], edges[edge, SEAM] = face, seam
+
+
+@helper
+def _crossing(crossings: _Crossings, inner: int, outer: int, unused: int) -> int:
+    """The crossing on this edge; `unused` if this is the first face to ask for it."""
+    crossing: int = crossings.latest[inner]
+    while crossing >= 0:
+        if crossings.lost_end[crossing] == outer:
+            return crossing
+        crossing = crossings.earlier[crossing]
+    crossings.lost_end[unused], crossings.earlier[unused] = outer, crossings.latest[inner]
+    crossings.latest[inner] = unused
+    return unused
+
+
+@helper
+def _place(piece: Piece, heights: Floats, start: int, end: int, result: Piece, point: int) -> None:
+    below, above = (end, start) if heights[start] > 0.0 else (start, end)
+    share = heights[below] / (heights[below] - heights[above])
+    origin = load(piece.points, below)
+    store(result.points, point, add_scaled(origin, sub(load(piece.points, above), origin), share))
+    result.bodies[point] = piece.bodies[start]
+
+
+@helper
+def _sort_along_cut(piece: Piece, crossings: _Crossings, count: int) -> None:
+    """Order a face's exits and entries so that the k-th of each belong together."""
+    if count == 1:
+        return
+    axis, widest = 0, 0.0
+    for entry in range(count):
+        for trial in range(3):
+            origin = piece.points[crossings.exits[0], trial]
+            width = abs(piece.points[crossings.entries[entry], trial] - origin)
+            if width > widest:
+                axis, widest = trial, width
+    _sort_points(piece, crossings.exits, count, axis)
+    _sort_points(piece, crossings.entries, count, axis)
+
+
+@helper
+def _sort_points(piece: Piece, ids: Longs, count: int, axis: int) -> None:
+    """An insertion sort by body and then along `axis`; faces are seldom crossed often."""
+    for unsorted in range(1, count):
+        point, slot = ids[unsorted], unsorted
+        body, place = piece.bodies[point], piece.points[point, axis]
+        while slot > 0:
+            other_body, other_place = piece.bodies[ids[slot - 1]], piece.points[ids[slot - 1], axis]
+            if other_body < body or (other_body == body and other_place <= place):
+                break
+            ids[slot] = ids[slot - 1]
+            slot -= 1
+        ids[slot] = point

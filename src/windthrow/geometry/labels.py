@@ -1,0 +1,153 @@
+"""Sorting things into classes. Labels count up from 0 in the order of first appearance."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from windthrow.core.arrays import Floats, Longs
+from windthrow.core.kernel import helper, kernel
+
+
+def distinct(*columns: NDArray[Any]) -> tuple[Longs, Longs]:
+    """Label equal rows of these integer columns alike. Returns the labels and each's first row."""
+    return _distinct_rows(np.ascontiguousarray(np.column_stack(columns), np.int64))
+
+
+def weld(points: Floats) -> tuple[Longs, Longs]:
+    """`distinct` for points that are exactly equal."""
+    return _distinct_rows(np.ascontiguousarray(points + 0.0).view(np.int64))
+
+
+def components(count: int, first: NDArray[Any], second: NDArray[Any]) -> tuple[Longs, int]:
+    """Label `count` items so that each `first[i]` goes with `second[i]`; and how many labels."""
+    return _components(np.arange(count), np.array(first, np.int64), np.array(second, np.int64))
+
+
+def boxes_by(labels: NDArray[Any], points: Floats, count: int) -> Floats:
+    """The lowest and highest corner of the points with each label, shape (count, 2, 3)."""
+    boxes = np.empty((count, 2, 3))
+    boxes[:, 0], boxes[:, 1] = np.inf, -np.inf
+    _grow_boxes(boxes, np.array(labels, np.int64), np.array(points, order="C"))
+    return boxes
+
+
+def overlapping(boxes: Floats, keys: Longs | None = None, margin: float = 0.0) -> Longs:
+    """The pairs (n, 2) of boxes that have equal keys and lie within `margin` of each other."""
+    keys = np.zeros(len(boxes), np.int64) if keys is None else keys.astype(np.int64)
+    padded = boxes + np.array([[-margin / 2], [margin / 2]])
+    # Sweeping along a skew line keeps boxes that share an axis plane from all meeting at once.
+    sweep = padded[:, :, 0] + 0.618 * padded[:, :, 1] + 0.382 * padded[:, :, 2]
+    order = np.lexsort((sweep[:, 0], keys))
+    ordered = keys[order], sweep[order], padded[order]
+    pairs = np.empty((4 * len(boxes), 2), np.int64)
+    if (found := _sweep(*ordered, pairs)) > len(pairs):
+        pairs = np.empty((found, 2), np.int64)
+        _sweep(*ordered, pairs)
+    return order[pairs[:found]]
+
+
+@helper
+def find(parents: Longs, item: int) -> int:
+    """The lowest item of the set that holds `item`, in a union-find forest."""
+    while parents[item] != item:
+        parents[item] = parents[parents[item]]
+        item = parents[item]
+    return item
+
+
+@helper
+def unite(parents: Longs, first: int, second: int) -> None:
+    first, second = find(parents, first), find(parents, second)
+    parents[max(first, second)] = min(first, second)
+
+
+@helper
+def number_sets(parents: Longs) -> int:
+    """Overwrite a union-find forest with each item's label, and return how many there are."""
+    count = 0
+    for item in range(len(parents)):
+        if parents[item] == item:
+            parents[item] = count
+            count += 1
+        else:
+            parents[item] = parents[parents[item]]
+    return count
+
+
+@kernel
+def _components(parents: Longs, first: Longs, second: Longs) -> tuple[Longs, int]:
+    for link in range(len(first)):
+        unite(parents, first[link], second[link])
+    return parents, number_sets(parents)
+
+
+def _distinct_rows(rows: Longs) -> tuple[Longs, Longs]:
+    table = np.full(1 << (len(rows) * 3 // 2 + 1).bit_length(), -1, np.int32)
+    labels, firsts = np.empty(len(rows), np.int64), np.empty(len(rows), np.int64)
+    return labels, firsts[: _hash_rows(rows, table, labels, firsts)]
+
+
+@kernel
+def _hash_rows(rows: Longs, table: NDArray[np.int32], labels: Longs, firsts: Longs) -> int:
+    count, mask = 0, len(table) - 1
+    for row in range(len(rows)):
+        slot = 0
+        for column in range(rows.shape[1]):
+            bits = rows[row, column]
+            slot = ((slot ^ bits ^ (bits >> 32)) & 0xFFFFFFFF) * 0x735A2D97
+            slot ^= slot >> 29
+        slot &= mask
+        while table[slot] >= 0 and not _same_row(rows, row, table[slot]):
+            slot = (slot + 1) & mask
+        if table[slot] < 0:
+            table[slot], labels[row], firsts[count] = row, count, row
+            count += 1
+        else:
+            labels[row] = labels[table[slot]]
+    return count
+
+
+@helper
+def _same_row(rows: Longs, first: int, second: int) -> bool:
+    column = 0
+    while column < rows.shape[1] and rows[first, column] == rows[second, column]:
+        column += 1
+    return bool(column == rows.shape[1])
+
+
+@helper
+def grow_box(boxes: Floats, box: int, points: Floats, point: int) -> None:
+    for axis in range(3):
+        boxes[box, 0, axis] = min(boxes[box, 0, axis], points[point, axis])
+        boxes[box, 1, axis] = max(boxes[box, 1, axis], points[point, axis])
+
+
+@helper
+def boxes_meet(boxes: Floats, box: int, others: Floats, other: int, margin: float) -> bool:
+    for axis in range(3):
+        if boxes[box, 0, axis] > others[other, 1, axis] + margin:
+            return False
+        if others[other, 0, axis] > boxes[box, 1, axis] + margin:
+            return False
+    return True
+
+
+@kernel
+def _grow_boxes(boxes: Floats, labels: Longs, points: Floats) -> None:
+    for point in range(len(points)):
+        grow_box(boxes, labels[point], points, point)
+
+
+@kernel
+def _sweep(keys: Longs, sweep: Floats, boxes: Floats, pairs: Longs) -> int:
+    found = 0
+    for first in range(len(keys)):
+        for second in range(first + 1, len(keys)):
+            if keys[second] != keys[first] or sweep[second, 0] > sweep[first, 1]:
+                break
+            if boxes_meet(boxes, first, boxes, second, 0.0):
+                if found < len(pairs):
+                    pairs[found, 0], pairs[found, 1] = first, second
+                found += 1
+    return found

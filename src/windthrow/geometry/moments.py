@@ -1,0 +1,79 @@
+"""Volume, centre and inertia of labelled triangles.
+
+Moments are rows of ten sums about an origin: of 1, of x, y and z, and of the six PRODUCTS.
+"""
+
+import numpy as np
+
+from windthrow.core.arrays import Floats, Longs
+from windthrow.core.kernel import kernel
+from windthrow.geometry.rays import Runs
+from windthrow.geometry.rows import sums_by
+from windthrow.geometry.vectors import add, cross, dot, length, load, sub
+
+_ROWS, _COLUMNS = (0, 1, 2, 0, 0, 1), (0, 1, 2, 1, 2, 2)
+_SYMMETRIC = np.array([[0, 3, 4], [3, 1, 5], [4, 5, 2]])
+
+
+def mesh_moments(
+    points: Floats, triangles: Longs, labels: Longs, thicknesses: Floats, origins: Floats
+) -> Floats:
+    """A triangle with a thickness is a plate; one with a negative thickness bounds a solid."""
+    moments = np.zeros((len(origins), 10))
+    _add_triangles(points, triangles, labels, thicknesses, np.ascontiguousarray(origins), moments)
+    return moments
+
+
+def prism_moments(runs: Runs, weights: Floats, origins: Floats) -> Floats:
+    """The moments of the prisms that rays found, each counted `weights` times."""
+    centers, sizes = runs.centers - origins[runs.groups], runs.sizes
+    seconds = centers[:, _ROWS] * centers[:, _COLUMNS]
+    seconds[:, :3] += sizes * sizes / 12
+    volumes = sizes[:, 0] * sizes[:, 1] * sizes[:, 2] * weights
+    rows = np.column_stack([np.ones(len(volumes)), centers, seconds]) * volumes[:, None]
+    return sums_by(runs.groups, rows, len(origins))
+
+
+def centered(moments: Floats) -> tuple[Floats, Floats]:
+    """Each centre's offset from its origin, and the 3 x 3 second moments about that centre."""
+    volumes = moments[:, :1]
+    offsets = moments[:, 1:4] / np.where(volumes == 0, 1.0, volumes)
+    seconds = moments[:, 4:] - volumes * offsets[:, _ROWS] * offsets[:, _COLUMNS]
+    return offsets, seconds[:, _SYMMETRIC]
+
+
+def inertia_of(seconds: Floats) -> Floats:
+    """The inertia tensors that go with 3 x 3 second moments."""
+    traces = seconds[:, 0, 0] + seconds[:, 1, 1] + seconds[:, 2, 2]
+    return traces[:, None, None] * np.eye(3) - seconds
+
+
+@kernel
+def _add_triangles(
+    points: Floats,
+    triangles: Longs,
+    labels: Longs,
+    thicknesses: Floats,
+    origins: Floats,
+    moments: Floats,
+) -> None:
+    for triangle in range(len(triangles)):
+        label, thickness = labels[triangle], thicknesses[triangle]
+        origin = load(origins, label)
+        a = sub(load(points, triangles[triangle, 0]), origin)
+        b = sub(load(points, triangles[triangle, 1]), origin)
+        c = sub(load(points, triangles[triangle, 2]), origin)
+        normal, total = cross(sub(b, a), sub(c, a)), add(add(a, b), c)
+        if thickness < 0.0:  # a tetrahedron with its fourth corner at the origin
+            volume, swell = dot(a, normal) / 6, 0.0
+            first, second = volume / 4, volume / 20
+        else:
+            volume = length(normal) / 2 * thickness
+            first, second, swell = volume / 3, volume / 12, thickness * thickness
+        moments[label, 0] += volume
+        for axis in range(3):
+            moments[label, 1 + axis] += first * total[axis]
+        for product in range(6):
+            i, j = _ROWS[product], _COLUMNS[product]
+            squares = a[i] * a[j] + b[i] * b[j] + c[i] * c[j] + total[i] * total[j]
+            moments[label, 4 + product] += second * (squares + swell * (i == j))

@@ -1,0 +1,78 @@
+"""The exact area and centre of what two flat polygons share.
+
+A polygon is the signed sum of the trapezoids under its edges, so an intersection is the signed sum
+over pairs of edges of the region under both. That needs no decisions about where outlines cross,
+and so is as good for polygons whose outlines coincide.
+"""
+
+import numpy as np
+
+from windthrow.core.arrays import Floats, Longs, Vec3
+from windthrow.core.kernel import helper, kernel
+from windthrow.geometry.vectors import add, add_scaled, store
+
+
+def shared_regions(segments: Floats, offsets: Longs, pairs: Longs) -> tuple[Floats, Floats]:
+    """The area that each pair shares, negative if they wind opposite ways, and its 2D centre.
+
+    Polygon i has the edges `segments[offsets[i]:offsets[i + 1]]`, each x0, y0, x1, y1.
+    """
+    sums = np.empty((len(pairs), 3))
+    _overlay(np.ascontiguousarray(segments), offsets, np.ascontiguousarray(pairs), sums)
+    areas = sums[:, 0]
+    origins = segments[offsets[pairs[:, 0]], :2]
+    return areas, origins + sums[:, 1:] / np.where(areas == 0, 1.0, areas)[:, None]
+
+
+@kernel
+def _overlay(segments: Floats, offsets: Longs, pairs: Longs, sums: Floats) -> None:
+    for pair in range(len(pairs)):
+        first, second = pairs[pair, 0], pairs[pair, 1]
+        origin_x, origin_y = segments[offsets[first], 0], segments[offsets[first], 1]
+        total = (0.0, 0.0, 0.0)
+        for one in range(offsets[first], offsets[first + 1]):
+            one_start, one_end = segments[one, 0], segments[one, 2]
+            for other in range(offsets[second], offsets[second + 1]):
+                other_start, other_end = segments[other, 0], segments[other, 2]
+                left = max(min(one_start, one_end), min(other_start, other_end))
+                right = min(max(one_start, one_end), max(other_start, other_end))
+                if left < right:
+                    region = _under_both(segments, one, other, left, right, origin_x, origin_y)
+                    alike = (one_start < one_end) == (other_start < other_end)
+                    total = add_scaled(total, region, 1.0 if alike else -1.0)
+        store(sums, pair, total)
+
+
+@helper
+def _height(segments: Floats, edge: int, x: float) -> float:
+    start_x, start_y = segments[edge, 0], segments[edge, 1]
+    share = (x - start_x) / (segments[edge, 2] - start_x)
+    return start_y + share * (segments[edge, 3] - start_y)  # type: ignore[no-any-return]
+
+
+@helper
+def _under_both(
+    segments: Floats, one: int, other: int, left: float, right: float, x: float, y: float
+) -> Vec3:
+    """The area and first moments, about (x, y), under the lower of two edges."""
+    one_left, one_right = _height(segments, one, left), _height(segments, one, right)
+    other_left, other_right = _height(segments, other, left), _height(segments, other, right)
+    low_left, low_right = min(one_left, other_left) - y, min(one_right, other_right) - y
+    gap_left, gap_right = one_left - other_left, one_right - other_right
+    if gap_left * gap_right >= 0.0:
+        return _trapezoid(left - x, right - x, low_left, low_right)
+    share = gap_left / (gap_left - gap_right)
+    middle, low = left + share * (right - left) - x, one_left + share * (one_right - one_left) - y
+    return add(
+        _trapezoid(left - x, middle, low_left, low), _trapezoid(middle, right - x, low, low_right)
+    )
+
+
+@helper
+def _trapezoid(left: float, right: float, start: float, end: float) -> Vec3:
+    sixth = (right - left) / 6
+    return (
+        3 * sixth * (start + end),
+        sixth * (left * (2 * start + end) + right * (start + 2 * end)),
+        sixth * (start * start + start * end + end * end),
+    )

@@ -1,0 +1,86 @@
+"""The connected parts of a piece, and their sizes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from windthrow.core.arrays import Floats, Longs
+from windthrow.core.kernel import helper, kernel
+from windthrow.geometry.clip import END, FACE, START, Piece
+from windthrow.geometry.labels import grow_box, number_sets, unite
+from windthrow.geometry.vectors import add, add_scaled, cross, dot, length, load, store, sub
+
+
+class Parts(NamedTuple):
+    """A part is a set of points joined by edges. The inner wall of a hollow is a part too."""
+
+    labels: Longs  # for each point, its part
+    volumes: Floats  # negative for a hollow; for a sheet, its area times its thickness
+    moments: Floats  # (parts, 3): volume times centre
+    boxes: Floats  # (parts, 2, 3)
+    bodies: Longs
+
+
+@kernel
+def parts_of(piece: Piece, thicknesses: Floats) -> Parts:
+    """`thicknesses[~body]` is the thickness of a sheet."""
+    labels = np.empty(len(piece.points), np.int64)
+    count = _label(piece, labels)
+    parts = Parts(
+        labels,
+        np.empty(count),
+        np.empty((count, 3)),
+        np.empty((count, 2, 3)),
+        np.empty(count, np.int64),
+    )
+    _bound(piece, parts)
+    _weigh(piece, thicknesses, parts)
+    return parts
+
+
+@helper
+def _label(piece: Piece, labels: Longs) -> int:
+    for point in range(len(labels)):
+        labels[point] = point
+    for edge in range(len(piece.edges)):
+        start, end = np.int64(piece.edges[edge, START]), np.int64(piece.edges[edge, END])
+        if start < end or piece.bodies[start] < 0:  # a solid has each edge both ways
+            unite(labels, start, end)  # type: ignore[arg-type]
+    return number_sets(labels)
+
+
+@helper
+def _bound(piece: Piece, parts: Parts) -> None:
+    for part in range(len(parts.volumes)):
+        parts.volumes[part] = 0.0
+        for axis in range(3):
+            parts.moments[part, axis] = 0.0
+            parts.boxes[part, 0, axis], parts.boxes[part, 1, axis] = np.inf, -np.inf
+    for point in range(len(piece.points)):
+        grow_box(parts.boxes, parts.labels[point], piece.points, point)
+        parts.bodies[parts.labels[point]] = piece.bodies[point]
+
+
+@helper
+def _weigh(piece: Piece, thicknesses: Floats, parts: Parts) -> None:
+    """Fan each face from one of its points, and each fan from a corner of its part's box."""
+    edges, hub = piece.edges, -1
+    for edge in range(len(edges)):
+        start, end = edges[edge, START], edges[edge, END]
+        part = parts.labels[start]
+        new_face = edge == 0 or edges[edge, FACE] != edges[edge - 1, FACE]
+        if new_face or (edges[edge, FACE] >= 0 and part != parts.labels[hub]):
+            hub = start
+        if start == hub or end == hub:
+            continue
+        a, b, c = load(piece.points, hub), load(piece.points, start), load(piece.points, end)
+        normal, corners = cross(sub(b, a), sub(c, a)), add(add(a, b), c)
+        if parts.bodies[part] < 0:
+            volume = length(normal) / 2 * thicknesses[~parts.bodies[part]]
+            weight = volume / 3
+        else:
+            apex = parts.boxes[part, 0, 0], parts.boxes[part, 0, 1], parts.boxes[part, 0, 2]
+            volume = dot(sub(a, apex), normal) / 6
+            corners, weight = add(corners, apex), volume / 4
+        parts.volumes[part] += volume
+        store(parts.moments, part, add_scaled(load(parts.moments, part), corners, weight))
