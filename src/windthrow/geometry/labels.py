@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from windthrow.core.arrays import Floats, Longs
 from windthrow.core.kernel import helper, kernel
+from windthrow.core.random import mix
 
 
 def distinct(*columns: NDArray[Any]) -> tuple[Longs, Longs]:
@@ -94,9 +95,7 @@ def _hash_rows(rows: Longs, table: NDArray[np.int32], labels: Longs, firsts: Lon
     for row in range(len(rows)):
         slot = 0
         for column in range(rows.shape[1]):
-            bits = rows[row, column]
-            slot = ((slot ^ bits ^ (bits >> 32)) & 0xFFFFFFFF) * 0x735A2D97
-            slot ^= slot >> 29
+            slot = mix(mix(slot ^ rows[row, column]) ^ (rows[row, column] >> 32))
         slot &= mask
         while table[slot] >= 0 and not _same_row(rows, row, table[slot]):
             slot = (slot + 1) & mask

@@ -52,8 +52,8 @@ class Solid(NamedTuple):
 
     def thickness_of(self, bodies: NDArray[np.integer]) -> Floats:
         """The thickness of each of `bodies` that is a sheet, and -1 for the solids."""
-        table: Floats = np.append(self.thicknesses, -1.0)
-        return table[np.maximum(~bodies, -1, dtype=np.int64)]
+        sheets: Longs = np.maximum(~bodies, -1)
+        return np.append(self.thicknesses, -1.0)[sheets]
 
 
 def frame_around(points: Floats) -> Frame:
