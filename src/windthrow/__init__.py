@@ -7,6 +7,7 @@ from windthrow.core.errors import WindthrowError, WindthrowWarning
 
 if TYPE_CHECKING:
     from windthrow import boxes, fracture, schedule, streaming, trees
+    from windthrow.formats.bakes import read_bake, write_bake
     from windthrow.formats.models import read_mesh
     from windthrow.formats.tiled import read_tiled
     from windthrow.formats.tree import write_tree
@@ -23,11 +24,13 @@ __all__ = [
     "WindthrowWarning",
     "boxes",
     "fracture",
+    "read_bake",
     "read_mesh",
     "read_tiled",
     "schedule",
     "streaming",
     "trees",
+    "write_bake",
     "write_tree",
 ]
 
@@ -36,8 +39,10 @@ _HOMES = {
     "Material": "geometry.material",
     "Mesh": "geometry.mesh",
     "Texture": "geometry.material",
+    "read_bake": "formats.bakes",
     "read_mesh": "formats.models",
     "read_tiled": "formats.tiled",
+    "write_bake": "formats.bakes",
     "write_tree": "formats.tree",
 }
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from windthrow.core.errors import WindthrowError
 from windthrow.core.files import PathLike
+from windthrow.core.text import plain_text
 from windthrow.formats import images, obj, ply, stl
 from windthrow.formats.gltf import document, scene
 from windthrow.formats.source import read_source, reading
-from windthrow.formats.text import plain_text
 from windthrow.geometry.mesh import Mesh
 
 MODEL_SUFFIXES = (".glb", ".gltf", ".obj", ".stl", ".ply")

@@ -9,9 +9,9 @@ from functools import cache, partial
 from pathlib import Path
 
 from windthrow.core.errors import WindthrowError
+from windthrow.core.text import decode, plain_text
 from windthrow.formats.images import is_normal_map, texture_beside
 from windthrow.formats.source import find_beside, read_source, warn
-from windthrow.formats.text import decode, plain_text
 from windthrow.geometry.material import Material, Texture
 
 _Statements = dict[str, str]  # what follows each keyword, the keyword in lower case

@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 
 from windthrow.core.arrays import Floats, Longs
 from windthrow.core.errors import WindthrowError
+from windthrow.core.text import decode, plain_text
 from windthrow.formats.attributes import flipped_uvs, unit_rows
 from windthrow.formats.mtl import read_materials
+from windthrow.formats.numerals import numbers, word_starts, words_per_line
 from windthrow.formats.polygons import triangulate
-from windthrow.formats.text import decode, numbers, plain_text, word_starts, words_per_line
 from windthrow.geometry.color import to_linear
 from windthrow.geometry.mesh import Mesh, check_triangle_count
 

@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 
 from windthrow.core.arrays import Floats, Longs
 from windthrow.core.errors import WindthrowError
+from windthrow.core.text import decode, plain_text
 from windthrow.formats.attributes import flipped_uvs, unit_rows
 from windthrow.formats.images import texture_beside
+from windthrow.formats.numerals import numbers
 from windthrow.formats.polygons import triangulate
-from windthrow.formats.text import decode, numbers, plain_text
 from windthrow.geometry.color import to_linear
 from windthrow.geometry.material import Material
 from windthrow.geometry.mesh import Mesh, check_triangle_count

@@ -7,7 +7,8 @@ import numpy as np
 
 from windthrow.core.arrays import Floats
 from windthrow.core.errors import WindthrowError
-from windthrow.formats.text import numbers, plain_text
+from windthrow.core.text import plain_text
+from windthrow.formats.numerals import numbers
 from windthrow.geometry.mesh import Mesh, check_triangle_count
 
 _HEADER_BYTES = 84

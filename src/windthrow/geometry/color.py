@@ -19,11 +19,3 @@ def to_linear(colors: ArrayLike) -> Floats:
     linear[..., : encoded.shape[-1]] = encoded
     linear[..., :3] = np.where(rgb <= 0.04045, rgb / 12.92, np.minimum(square * root, 1.0))
     return linear
-
-
-def to_srgb(colors: Floats) -> Floats:
-    """Rows of linear RGBA as sRGBA."""
-    encoded = np.clip(colors, 0.0, 1.0)
-    rgb = encoded[..., :3]
-    encoded[..., :3] = np.where(rgb <= 0.0031308, rgb * 12.92, 1.055 * rgb ** (1 / 2.4) - 0.055)
-    return encoded

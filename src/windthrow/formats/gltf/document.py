@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from windthrow.core import checks
 from windthrow.core.errors import WindthrowError
+from windthrow.core.text import decode, plain_text
 from windthrow.formats.gltf import compression
 from windthrow.formats.source import find_beside, read_source
-from windthrow.formats.text import decode, plain_text
 
 Json = dict[str, Any]
 

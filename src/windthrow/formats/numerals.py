@@ -1,6 +1,5 @@
-"""Text files as people save them, and their numbers in bulk."""
+"""The numbers of a text file, in bulk."""
 
-import codecs
 import re
 import warnings
 
@@ -8,30 +7,7 @@ import numpy as np
 
 from windthrow.core.arrays import Floats, Longs
 from windthrow.core.errors import WindthrowError
-
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
-
-
-def plain_text(data: bytes) -> bytes:
-    """`data` with no byte-order mark, one byte an ASCII letter and "\\n" after each line."""
-    encoding = next((name for mark, name in _MARKS.items() if data.startswith(mark)), None)
-    if encoding:
-        data = data.decode(encoding, "replace").encode()
-    data = data.removeprefix(codecs.BOM_UTF8).removesuffix(b"\x1a")
-    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-
-
-def decode(text: bytes) -> str:
-    """A name in UTF-8 or, failing that, in Windows' superset of Latin-1."""
-    try:
-        return text.decode()
-    except UnicodeDecodeError:
-        return text.decode("cp1252", "replace")
+from windthrow.core.text import decode
 
 
 def word_starts(text: bytes) -> Longs:

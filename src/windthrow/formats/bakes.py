@@ -1,0 +1,104 @@
+"""A bake as a GLB: pieces that any viewer shows, and a root extension that holds the bake whole."""
+
+import math
+import zlib
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from windthrow.core import checks
+from windthrow.core.errors import WindthrowError
+from windthrow.core.files import PathLike
+from windthrow.formats.gltf.builder import GlbBuilder
+from windthrow.formats.gltf.document import BAKE_EXTENSION, GLB_MAGIC, Document, Json
+from windthrow.formats.gltf.materials import read_materials
+from windthrow.formats.pieces import add_pieces
+from windthrow.formats.source import read_source, reading
+from windthrow.fracture import Bake, stored
+
+VERSION = 1
+
+_KINDS: dict[str, np.dtype[Any]] = {"float64": np.dtype("<f8"), "int32": np.dtype("<i4")}
+
+
+def write_bake(bake: Bake, path: PathLike, *, pieces: int | None = None) -> None:
+    """Write `bake` as a GLB that shows its leaves, or else its frontier of that many `pieces`.
+
+    The file holds the whole bake either way. A failure leaves an existing file as it was.
+    """
+    if not isinstance(bake, Bake):
+        raise WindthrowError(
+            f"write_bake takes a Bake and then a path, not a {type(bake).__name__}"
+        )
+    shown = bake.hierarchy.leaves
+    if pieces is not None:
+        shown = bake.hierarchy.frontier_of(checks.whole_number("pieces", pieces, 1))
+    glb = GlbBuilder()
+    add_pieces(glb, bake, shown)
+    glb.json["extensions"] = {BAKE_EXTENSION: _store(glb, bake)}
+    glb.write(path)
+
+
+def read_bake(path: PathLike) -> Bake:
+    """The bake that `write_bake` wrote, with the same digest."""
+    source, data = read_source(path)
+    with reading(source):
+        document = Document(data, source) if data.startswith(GLB_MAGIC) else None
+        if document is None or not document.is_bake:
+            raise WindthrowError("it is not a bake; make one from a model with: windthrow bake")
+        extension = document.json["extensions"][BAKE_EXTENSION]
+        if (version := checks.whole_number("its version", extension["version"], 1)) > VERSION:
+            raise WindthrowError(
+                f"it is a bake of version {version}, and this windthrow reads up to {VERSION}; "
+                "upgrade windthrow"
+            )
+        arrays = {name: _load(document, entry) for name, entry in extension["arrays"].items()}
+        if _checksum(arrays) != extension["crc32"]:
+            raise WindthrowError("it is damaged: the checksum does not match; bake the model again")
+        materials = read_materials(document)
+        for index in extension["materials"]:
+            document.item("materials", index)
+        return stored.from_arrays(arrays, tuple(materials[i] for i in extension["materials"]))
+
+
+def is_bake(path: PathLike) -> bool:
+    """Whether the file at `path` claims to be a bake, sound or not, and not a plain model."""
+    source, data = read_source(path)
+    with reading(source):
+        return data.startswith(GLB_MAGIC) and Document(data, source).is_bake
+
+
+def _store(glb: GlbBuilder, bake: Bake) -> Json:
+    arrays = {
+        name: np.ascontiguousarray(array, _KINDS[array.dtype.name])
+        for name, array in stored.to_arrays(bake).items()
+    }
+    entries = {
+        name: {"type": array.dtype.name, "shape": array.shape}
+        | ({"bufferView": glb.view(array.data.cast("B"))} if array.size else {})
+        for name, array in arrays.items()
+    }
+    return {
+        "version": VERSION,
+        "materials": glb.materials(bake.materials),
+        "arrays": entries,
+        "crc32": _checksum(arrays),
+    }
+
+
+def _load(document: Document, entry: Json) -> NDArray[Any]:
+    kind = _KINDS[entry["type"]]
+    shape = [checks.whole_number("an array's size", size, 0) for size in entry["shape"]]
+    data = document.view(entry["bufferView"]) if "bufferView" in entry else memoryview(b"")
+    if math.prod(shape) * kind.itemsize != len(data):
+        raise WindthrowError("it is damaged: an array has the wrong size; bake the model again")
+    return np.frombuffer(data, kind).reshape(shape).copy()  # a copy is aligned
+
+
+def _checksum(arrays: dict[str, NDArray[Any]]) -> int:
+    """CRC-32 of the arrays' bytes, in the order of their names."""
+    checksum = 0
+    for name in sorted(arrays):
+        checksum = zlib.crc32(arrays[name].data, checksum)
+    return checksum

@@ -1,0 +1,67 @@
+"""The fragments of a bake as glTF nodes, each moved to its centre of mass."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from windthrow.core.arrays import Floats
+from windthrow.formats.gltf.builder import GlbBuilder
+from windthrow.fracture import Bake, Fragment
+from windthrow.geometry.hull import hull_triangles
+from windthrow.geometry.mesh import Mesh, trusted_mesh
+
+_ROLES = ("skin", "cap", "sheet")
+_FRAGMENTS_A_BATCH = 64  # only so many have their meshes in memory at once
+
+
+def add_pieces(glb: GlbBuilder, bake: Bake, ids: Iterable[int], *, hulls: bool = True) -> list[int]:
+    """Add a node for each fragment, and return the nodes' indices."""
+    glb.materials(bake.materials)  # all of them, so that they keep the source's numbers
+    chosen = [int(fragment) for fragment in ids]
+    nodes = []
+    for start in range(0, len(chosen), _FRAGMENTS_A_BATCH):
+        batch = [bake.fragment(fragment) for fragment in chosen[start : start + _FRAGMENTS_A_BATCH]]
+        facts: list[dict[str, Any]] = [{"fragment": f.id, "volume": f.volume} for f in batch]
+        meshes = _add_surfaces(glb, batch)
+        for own, colliders in zip(facts, _add_hulls(glb, batch) if hulls else (), strict=hulls):
+            own["hulls"] = colliders
+        nodes += [
+            glb.node(_name(piece), mesh=mesh, translation=piece.center, extras={"windthrow": own})
+            for piece, mesh, own in zip(batch, meshes, facts, strict=True)
+        ]
+    return nodes
+
+
+def _name(fragment: Fragment) -> str:
+    return f"piece_{fragment.id}"
+
+
+def _add_surfaces(glb: GlbBuilder, fragments: Sequence[Fragment]) -> list[int]:
+    surfaces = [getattr(fragment, role) for fragment in fragments for role in _ROLES]
+    origins = np.repeat([fragment.center for fragment in fragments], len(_ROLES), axis=0)
+    packed = iter(glb.primitives_of_each(surfaces, origins))
+    meshes = []
+    for fragment in fragments:
+        primitives = [
+            primitive | {"extras": {"windthrow": {"role": role}}}
+            for role in _ROLES
+            for primitive in next(packed)
+        ]
+        meshes.append(glb.mesh(primitives, _name(fragment)))
+    return meshes
+
+
+def _add_hulls(glb: GlbBuilder, fragments: Sequence[Fragment]) -> list[list[int]]:
+    surfaces = [_hull_mesh(points) for fragment in fragments for points in fragment.hulls]
+    origins = [fragment.center for fragment in fragments for _ in fragment.hulls]
+    packed = iter(glb.primitives_of_each(surfaces, origins))
+    return [
+        [glb.mesh(next(packed), f"{_name(fragment)}_hull_{i}") for i in range(len(fragment.hulls))]
+        for fragment in fragments
+    ]
+
+
+def _hull_mesh(points: Floats) -> Mesh:
+    triangles = hull_triangles(points).astype(np.int32)
+    return trusted_mesh(points, triangles, np.full(len(triangles), -1, np.int32))
