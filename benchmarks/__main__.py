@@ -12,7 +12,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-TOPICS = ("bake", "damage", "trees", "boxes", "streaming", "world", "batch")
+TOPICS = ("bake", "damage", "trees", "boxes", "streaming", "drawing", "world", "batch")
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "benchmarks.md"
 
 

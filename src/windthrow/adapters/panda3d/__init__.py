@@ -3,6 +3,8 @@
 from windthrow.core.errors import needs_extra
 
 with needs_extra("panda3d"):
+    from windthrow.adapters.panda3d.bake_pictures import exploded_picture, motion_pictures
+    from windthrow.adapters.panda3d.breakable import BreakableView
     from windthrow.adapters.panda3d.forest import Detail, Forest
     from windthrow.adapters.panda3d.images import save_gif, save_picture
     from windthrow.adapters.panda3d.models import mesh_of
@@ -18,6 +20,7 @@ __all__ = [
     "DAY",
     "EVENING",
     "STUDIO",
+    "BreakableView",
     "Detail",
     "Forest",
     "Scene",
@@ -27,7 +30,9 @@ __all__ = [
     "TreeView",
     "Wind",
     "draws_in_software",
+    "exploded_picture",
     "mesh_of",
+    "motion_pictures",
     "open_window",
     "picture",
     "save_gif",

@@ -1,5 +1,7 @@
 """Frames of reference. Matrices are Panda3D's way round: a row for each axis, then the origin."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 from panda3d.core import CS_default, CS_yup_right, LMatrix4f
@@ -14,13 +16,12 @@ def to_engine() -> LMatrix4f:
 
 def looking(eye: ArrayLike, forward: ArrayLike) -> Floats:
     """The frame of an upright camera at `eye` whose -Z points along `forward`."""
-    back = -np.asarray(forward, float)
-    back /= np.linalg.norm(back)
-    level = np.hypot(back[0], back[2])
-    right = np.array([back[2], 0.0, -back[0]]) / level if level > 1e-9 else np.array([1.0, 0, 0])
-    frame = np.eye(4)
-    frame[:, :3] = right, np.cross(back, right), back, np.asarray(eye, float)
-    return frame
+    x, y, z = (-np.asarray(forward, float)).tolist()
+    length, level = math.hypot(x, y, z), math.hypot(x, z)
+    sine, cosine = (x / level, z / level) if level > 1e-9 * length else (0.0, 1.0)
+    rise, run = y / length, level / length
+    right, up = (cosine, 0, -sine, 0), (-rise * sine, run, -rise * cosine, 0)
+    return np.array([right, up, (run * sine, rise, run * cosine, 0), (*np.asarray(eye), 1)], float)
 
 
 def towards(azimuth: float | Floats, elevation: float | Floats) -> Floats:

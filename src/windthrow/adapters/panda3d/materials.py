@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from panda3d.core import (
@@ -32,21 +33,11 @@ _WRAPS = {
 def material_look(material: Material, sharp: bool) -> tuple[RenderState, tuple[str, ...]]:
     """`sharp` asks for anisotropic filtering, which is too slow without a graphics card."""
     node = NodePath("material")
-    cutoff = material.alpha_cutoff if material.alpha_mode == "MASK" else None
     defines: list[str] = [material.alpha_mode, *(["UNLIT"] if material.unlit else [])]
-    maps = (
-        ("COLOR_MAP", material.texture, True, cutoff),
-        ("NORMAL_MAP", material.normal_map, False, None),
-        ("FINISH_MAP", material.metallic_roughness_map, False, None),
-        ("OCCLUSION_MAP", material.occlusion_map, False, None),
-        ("GLOW_MAP", material.emissive_map, True, None),
-    )
-    for define, image, srgb, threshold in maps:
-        texture = None if image is None else decoded_texture(image.data, srgb, threshold)
-        if image is not None and texture is not None:
-            node.set_shader_input(f"wt_{define.lower()}", texture, _sampler(image, sharp))
-            leads = _placement(image) == _placement(_lead_map(material))
-            defines.append(f"{define} v_uv.{'xy' if leads else 'zw'}")
+    for define, image, texture in material_maps(material):
+        node.set_shader_input(f"wt_{define.lower()}", texture, _sampler(image, sharp))
+        leads = _placement(image) == _placement(_lead_map(material))
+        defines.append(f"{define} v_uv.{'xy' if leads else 'zw'}")
     finish = material.metallic, material.roughness, material.alpha_cutoff, material.normal_scale
     node.set_shader_inputs(
         wt_color=LVecBase4f(*material.color),
@@ -59,6 +50,23 @@ def material_look(material: Material, sharp: bool) -> tuple[RenderState, tuple[s
     blends = material.alpha_mode == "BLEND"
     node.set_transparency(TransparencyAttrib.M_alpha if blends else TransparencyAttrib.M_none)
     return node.get_state(), tuple(defines)
+
+
+def material_maps(material: Material) -> list[tuple[str, Texture, Any]]:
+    """The name, source and texture of each map. Decoding is slow, and done once on any thread."""
+    cutoff = material.alpha_cutoff if material.alpha_mode == "MASK" else None
+    maps = (
+        ("COLOR_MAP", material.texture, True, cutoff),
+        ("NORMAL_MAP", material.normal_map, False, None),
+        ("FINISH_MAP", material.metallic_roughness_map, False, None),
+        ("OCCLUSION_MAP", material.occlusion_map, False, None),
+        ("GLOW_MAP", material.emissive_map, True, None),
+    )
+    return [
+        (name, image, texture)
+        for name, image, srgb, threshold in maps
+        if image and (texture := decoded_texture(image.data, srgb, threshold)) is not None
+    ]
 
 
 def material_uvs(material: Material, uv_sets: Sequence[Floats]) -> Floats | float:

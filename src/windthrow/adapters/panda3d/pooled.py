@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from windthrow.adapters.panda3d.impostors import Impostor, bake_impostor
+from windthrow.adapters.panda3d.materials import material_maps
 from windthrow.adapters.panda3d.tree_geoms import TreePart, tree_parts, tree_traits
 from windthrow.core.arrays import Floats
 
@@ -46,6 +47,8 @@ def pooled_member(tree: GrownTree, impostor_size: int) -> Member:
     if impostor_size not in by_size:
         clock = tree.tree.clock(tree.age)
         levels = tuple(tree_parts(tree.growth(lod), clock) for lod in range(LEVELS))
+        for part in levels[0]:
+            material_maps(part.material)
         impostor = bake_impostor(levels[1], impostor_size)
         by_size[impostor_size] = Member(levels, tree_traits(tree.growth(1)), impostor)
     return by_size[impostor_size]

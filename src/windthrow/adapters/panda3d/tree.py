@@ -45,7 +45,7 @@ class TreeView:
         self._stature = uniforms.vectors(self.node, "wt_stature")[0]
         self._identity: tuple[object, ...] = ()
         if hasattr(source, "pose"):
-            self._pose: tuple[float, ...] = ()
+            self._was_moving = True
             self.tree = source.tree
             self._follow()
             scene._followers[self] = None
@@ -72,12 +72,20 @@ class TreeView:
 
     @property
     def age(self) -> float:
-        """In years. Setting it changes one number for the shader; fallen wood keeps its age."""
+        """In years. Setting it changes one number for the shader; fallen wood keeps its age.
+
+        A tree of the Rapier adapter grows along, and gets new colliders if its shape has changed.
+        """
         return self._age
 
     @age.setter
     def age(self, age: float) -> None:
-        if not self._tree.is_fallen:
+        if self._tree.is_fallen:
+            return
+        if self in self._scene._followers:
+            self._source.grow(self._source.tree.at(age))
+            self.tree = self._source.tree
+        else:
             self._set_age(age)
 
     def place(self, position: ArrayLike, rotation: ArrayLike = (0.0, 0.0, 0.0, 1.0)) -> None:
@@ -97,10 +105,11 @@ class TreeView:
         self._stature[:2] = clock, max(clock * self._height, 0.2)
 
     def _follow(self) -> None:
-        if self._source.tree is not self._tree:
-            self.tree = self._source.tree
-        if (pose := tuple(self._source.pose)) != self._pose:
-            self._pose = pose
+        source = self._source
+        if source.tree is not self._tree:
+            self.tree = source.tree
+        if source.moving or self._was_moving:
+            self._was_moving, pose = source.moving, source.pose
             self.place(pose[:3], pose[3:])
 
     def _rebuild(self, tree: GrownTree) -> None:

@@ -1,0 +1,149 @@
+"""Pictures of a bake: burst apart, or in recorded motion."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+from PIL import Image
+
+from windthrow.adapters.panda3d import frames
+from windthrow.adapters.panda3d.breakable import checked_fragments, fragment_piece
+from windthrow.adapters.panda3d.pictures import unit_frame
+from windthrow.adapters.panda3d.pieces import Batch, Piece, PiecesNode, at_rest, checked_poses
+from windthrow.adapters.panda3d.studio import AZIMUTH, Studio
+from windthrow.adapters.panda3d.weather import STUDIO, Sky
+from windthrow.core import checks
+from windthrow.core.arrays import Floats
+from windthrow.core.errors import WindthrowError
+
+if TYPE_CHECKING:
+    from windthrow.fracture import Bake
+
+_LIT = ("ALWAYS_LIT",)  # without shading, the pieces of an unlit model could not be told apart
+
+
+def exploded_picture(
+    bake: Bake,
+    *,
+    pieces: int | None = None,
+    spread: float = 1.0,
+    size: tuple[int, int] = (1280, 960),
+) -> Image.Image:
+    """The leaves, or the frontier of `pieces`, cracked at one end and flying apart at the other.
+
+    `spread` scales the gaps, and 0 shows the model whole.
+    """
+    spread = checks.number("spread", spread, 0, 100)
+    hierarchy = bake.hierarchy
+    ids = np.array(hierarchy.leaves if pieces is None else hierarchy.frontier_of(pieces))
+    bounds = _bounds(bake)
+    origin, scale = unit_frame(bounds)
+    azimuth, elevation = _best_view(bounds[1] - bounds[0])
+    shapes = [fragment_piece(bake.fragment(index), scale) for index in ids.tolist()]
+    radii = np.array([shape.radius for shape in shapes])
+    poses = _burst((bake.centers[ids] - origin) * scale, radii, azimuth, spread)
+    with Studio(size, sky=_turned(STUDIO, azimuth - AZIMUTH)) as studio:
+        node = PiecesNode(studio.scene, defines=_LIT)
+        node.show(Batch.of(shapes))
+        node.move(poses)
+        studio.frame(_posed_points(shapes, poses), azimuth=azimuth, elevation=elevation)
+        return studio.picture()
+
+
+def motion_pictures(
+    bake: Bake,
+    motion: Sequence[tuple[ArrayLike, ArrayLike]],
+    *,
+    floor: float | None = None,
+    size: tuple[int, int] = (640, 440),
+    azimuth: float = AZIMUTH,
+) -> Iterator[Image.Image]:
+    """A picture for each `(fragments, poses)` of `motion`, as `BreakableView.show` takes them.
+
+    The camera stands still, and takes in all but the furthest flung pieces. The ground lies at the
+    height `floor`, by default under the model.
+    """
+    if not len(motion):
+        raise WindthrowError("there is no motion to draw")
+    bounds = _bounds(bake)
+    origin, scale = unit_frame(bounds)
+    level = ((bounds[0, 1] if floor is None else checks.number("floor", floor)) - origin[1]) * scale
+    shape = cache(lambda index: fragment_piece(bake.fragment(index), scale))
+    steps = []
+    for fragments, poses in motion:
+        ids = checked_fragments(bake, fragments).tolist()
+        placed = checked_poses(poses, len(ids))
+        steps.append((ids, np.hstack([(placed[:, :3] - origin) * scale, placed[:, 3:]])))
+    start = _posed_points([shape(index) for index in steps[0][0]], steps[0][1])
+    action = np.vstack([start, _rubble(bake, *steps[-1], level)])
+    with Studio(size, sky=_turned(STUDIO, azimuth - AZIMUTH), oversample=1) as studio:
+        studio.frame(action, azimuth=azimuth, elevation=0.35, floor=level)
+        node, shown = PiecesNode(studio.scene, defines=_LIT), None
+        for ids, poses in steps:
+            if ids != shown:
+                node.show(Batch.of([shape(index) for index in ids]))
+            node.move(poses)
+            shown = ids
+            yield studio.picture()
+
+
+def _bounds(bake: Bake) -> Floats:
+    corners = bake.bounds[np.array(bake.hierarchy.roots)]
+    return np.array([corners[:, 0].min(axis=0), corners[:, 1].max(axis=0)])
+
+
+def _best_view(extent: Floats) -> tuple[float, float]:
+    """An azimuth and elevation that face a model's broad side, and look down on a flat one."""
+    x, y, z = extent
+    azimuth = AZIMUTH + (math.pi / 2 - 2 * AZIMUTH) * float(z > 1.6 * x)
+    return azimuth, float(np.interp(y / max(min(x, z), 1e-300), (0.1, 0.9), (0.8, 0.37)))
+
+
+def _turned(sky: Sky, angle: float) -> Sky:
+    turn = np.array([0.0, math.sin(angle / 2), 0.0, math.cos(angle / 2)])
+    return replace(sky, sun=tuple(frames.rotated(turn, np.array(sky.sun))))
+
+
+def _burst(centers: Floats, radii: Floats, azimuth: float, spread: float) -> Floats:
+    """Poses that open gaps everywhere, and wider ones towards the top right of the view."""
+    onward = frames.towards(azimuth + 1.1, 0.75)
+    along = centers @ onward
+    share = ((along - along.min()) / (np.ptp(along) or 1.0))[:, None]
+    middle = (centers.min(axis=0) + centers.max(axis=0)) / 2
+    extent = np.ptp(centers, axis=0) + radii.mean()
+    slenderness = np.minimum(extent.max() / extent, 2.0) * (1.1, 0.8, 1.1)
+    opening = spread * slenderness * (0.13 + 0.58 * share**2)
+    poses = at_rest(centers + (centers - middle) * opening)
+    draws = np.random.default_rng(1).uniform(-1, 1, (len(centers), 3))
+    small = np.minimum(np.median(radii) / np.maximum(radii, 1e-9), 1.0)[:, None]
+    poses[:, 3:6] = 0.3 * min(spread, 2.0) * share**2 * small * draws
+    poses[:, 3:] /= np.linalg.norm(poses[:, 3:], axis=1, keepdims=True)
+    return poses
+
+
+def _posed_points(shapes: Sequence[Piece], poses: Floats) -> Floats:
+    clouds = [
+        frames.rotated(pose[3:], part.vertices[:, :3].astype(float)) + pose[:3]
+        for shape, pose in zip(shapes, poses, strict=True)
+        for part in shape.parts
+    ]
+    return np.concatenate(clouds or [np.zeros((1, 3))])
+
+
+def _rubble(bake: Bake, ids: list[int], poses: Floats, level: float) -> Floats:
+    """Points round where most of the volume comes to lie, and under them on the ground."""
+    if not ids:
+        return np.zeros((0, 3))
+    places = poses[:, :3]
+    away = np.linalg.norm(places[:, ::2] - np.median(places[:, ::2], axis=0), axis=1)
+    order = np.argsort(away)
+    volume = np.cumsum(bake.volumes[ids][order])
+    near = places[order[: np.searchsorted(volume, 0.9 * volume[-1]) + 1]]
+    ground = near * (1, 0, 1) + (0, level, 0)
+    return np.vstack([near, *(ground + 0.8 * frames.towards(turn, 0.0) for turn in range(6))])
