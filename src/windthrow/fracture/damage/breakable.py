@@ -1,0 +1,273 @@
+"""The small mutable state over a shared bake. Its islands always cover the model exactly once."""
+
+import math
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from windthrow.core.arrays import Floats, Ints, Longs, frozen
+from windthrow.core.checks import positive, vector3
+from windthrow.core.errors import WindthrowError
+from windthrow.fracture.baked import Bake
+from windthrow.fracture.damage import reach, state
+from windthrow.fracture.damage.anchors import anchored_leaves
+from windthrow.fracture.damage.blows import Blow, as_blow
+from windthrow.fracture.damage.graph import graph_of
+from windthrow.fracture.damage.islands import Island, Partition, Split, in_order
+from windthrow.fracture.damage.stress import RESERVE, Case, Loads, Statics, reserves, usage_of
+from windthrow.fracture.damage.substance import STONE, Substance, as_substance
+from windthrow.fracture.fragment import Fragment
+
+_Result = TypeVar("_Result")
+_GRAVITY = (0.0, -9.81, 0.0)
+_FINE, _ROUGH = 1e-6, 1e-2  # the solver's tolerance in `loads`, and in `settle`
+_NO_BONDS = frozen(np.zeros(0, np.int64))
+
+
+@dataclass(frozen=True)
+class Breakage:
+    """What one call broke, in the model's frame. It is false if that was nothing."""
+
+    bonds: Longs  # rows of the bake's bonds, in order
+    centers: Floats  # of those bonds
+    normals: Floats
+    areas: Floats
+    detached: tuple[Island, ...]  # came loose; of a loose island's parts, all but the heaviest
+    splits: tuple[Split, ...]  # every island that changed, with what it became
+    plugs: tuple[Fragment, ...] = ()  # bored out; each `id` is the leaf that it came from
+
+    def __bool__(self) -> bool:
+        return bool(len(self.bonds) or self.splits)
+
+
+class Breakable:
+    """One instance of a bake: health on each bond, and anchors to the world.
+
+    `anchor` is "bottom" for the leaves on the lowest plane, a box (low, high) for those that touch
+    it, or None. `reinforced` strengthens whatever would fail in the intact model, so that it
+    stands until it is damaged, however spindly it is.
+    """
+
+    _settling: Iterator[int | Longs] | None  # the collapse that is under way
+    _settled_for: Case | None
+    _reserves: tuple[Case, Floats] | None
+
+    def __init__(
+        self,
+        bake: Bake,
+        substance: Substance | str = STONE,
+        anchor: Literal["bottom"] | ArrayLike | None = "bottom",
+        *,
+        reinforced: bool = False,
+    ) -> None:
+        if not isinstance(bake, Bake):
+            raise WindthrowError(f"a Breakable is made from a Bake, not {type(bake).__name__}")
+        self._intact, self._substance, self._reinforced = bake, as_substance(substance), reinforced
+        self._paths = np.full(len(bake.hierarchy), math.inf)
+        health = (bake.bonds.areas > 0.0).astype(np.float64)
+        self._reset(state.State(health, anchored_leaves(graph_of(bake), anchor), ()))
+
+    @property
+    def bake(self) -> Bake:
+        """The shared bake, or after a bore a private copy of it with the same ids."""
+        return self._bake
+
+    @property
+    def substance(self) -> Substance:
+        return self._substance
+
+    @property
+    def anchored(self) -> tuple[int, ...]:
+        """The leaves that the world holds, in order."""
+        return tuple(self._anchored.tolist())
+
+    @property
+    def health(self) -> Floats:
+        """For each bond, from 1 when sound to 0 when broken; a read-only, live view."""
+        return frozen(self._health.view())
+
+    @property
+    def frontier(self) -> Ints:
+        """The fragments of all islands, in order: what there is to draw."""
+        islands = self._partition.islands.values()
+        return np.sort(np.array([f for island in islands for f in island.fragments], np.int32))
+
+    @property
+    def plugs(self) -> tuple[Fragment, ...]:
+        """All that has been bored out, oldest first."""
+        return self._plugs
+
+    @property
+    def settled(self) -> bool:
+        """Whether `settle` has run to its end since the last damage."""
+        return self._settling is None and not self._weakened
+
+    def islands(self) -> list[Island]:
+        """Every island, held or loose, in the order of their first fragments."""
+        return in_order(list(self._partition.islands.values()))
+
+    def leaf_at(self, point: ArrayLike, *, island: Island | None = None) -> int:
+        """The leaf, of the model or of `island`, whose hulls come nearest to `point`."""
+        at = vector3("point", point)
+        scope, triangle = self._scope(island), (at, at, at)
+        leaves = reach.leaves_near(self._graph, scope, triangle, 0.0)
+        leaf, gap = reach.nearest_leaf(self._graph, leaves, np.array([at]), triangle)
+        if gap > 0.0:
+            leaves = reach.leaves_near(self._graph, scope, triangle, gap)
+            leaf = reach.nearest_leaf(self._graph, leaves, np.array([at]), triangle)[0]
+        return leaf if leaf >= 0 else int(leaves[0])
+
+    def hit(self, blow: Blow, *, island: Island | None = None) -> Breakage:
+        """Deal a blow, given in the model's frame, to every island or to `island` alone."""
+        bonds, severity = reach.severities(self._graph, self._scope(island), as_blow(blow))
+        wear = severity * min(blow.damage / self._substance.toughness, 1e300)
+        health = self._health[bonds] - wear
+        broken = health < 1e-12  # so that ten blows of a tenth break a bond
+        health[broken] = 0.0
+        self._health[bonds] = health
+        self._weakened |= bool(wear.any())
+        return self._break(np.sort(bonds[broken]))
+
+    def loads(
+        self, gravity: ArrayLike = _GRAVITY, *, added: Iterable[Sequence[ArrayLike]] = ()
+    ) -> Loads:
+        """What every bond carries under `gravity` and the `added` pairs of point and force."""
+        case = self._case(gravity, added)
+        forces, torques = _finish(self._solve(self._statics(case), _FINE))
+        usage = _finish(self._usage(forces, torques, case))
+        return Loads(frozen(forces), frozen(torques), frozen(usage))
+
+    def settle(
+        self,
+        gravity: ArrayLike = _GRAVITY,
+        *,
+        added: Iterable[Sequence[ArrayLike]] = (),
+        budget: float | None = None,
+    ) -> Breakage:
+        """Break overloaded bonds, the worst first, until what is left stands.
+
+        With a `budget`, stop after about that much work and go on at the next call, until
+        `settled`. Work is counted, not timed, so that it replays: a unit is one step of the solver
+        on one bond, and some 10,000 take a millisecond.
+        """
+        case = self._case(gravity, added)
+        left = math.inf if budget is None else positive("budget", budget)
+        if case != self._settled_for or (self._settling is None and self._weakened):
+            self._settled_for, self._settling = case, self._collapse(case)
+        before, failed = dict(self._partition.islands), [_NO_BONDS]
+        owners = self._partition.owners.copy()
+        while self._settling is not None and left > 0:
+            step = next(self._settling, None)
+            if step is None:
+                self._settling = None
+            elif isinstance(step, int):
+                left -= step
+            else:
+                failed.append(step)
+        bonds = np.sort(np.concatenate(failed))
+        splits = self._partition.splits_since(before, owners) if len(bonds) else []
+        return self._breakage(bonds, splits)
+
+    def save(self) -> bytes:
+        """The damage, anchors and bores as a few versioned bytes."""
+        now = state.State(self._health, self._anchored, self._bores)
+        return state.encode(now, self._intact.digest(), self._graph.leaves)
+
+    def restore(self, data: bytes) -> None:
+        """Become exactly what `save` saved, on this or another instance of the same bake."""
+        digest = self._intact.digest()
+        self._reset(state.decode(data, digest, self._graph.leaves, len(self._health)))
+
+    def __repr__(self) -> str:
+        leaves, islands = len(self._graph.leaves), len(self._partition.islands)
+        return f"Breakable({leaves:,} leaves, {islands:,} island{'s' * (islands != 1)})"
+
+    def _reset(self, saved: state.State) -> None:
+        self._bake, self._graph = self._intact, graph_of(self._intact)
+        self._health, self._anchored, self._bores = saved
+        self._plugs: tuple[Fragment, ...] = ()
+        density = self._substance.density
+        self._partition = Partition(self._graph, self._health, self._anchored, density)
+        self._weakened = True  # since the stress was last looked at
+        self._settling = self._settled_for = self._reserves = None
+
+    def _scope(self, island: Island | None) -> reach.Scope:
+        label = reach.ANY_ISLAND if island is None else self._partition.label_of(island)
+        return reach.Scope(self._health, self._partition.owners, label, self._paths)
+
+    def _case(self, gravity: ArrayLike, added: Iterable[Sequence[ArrayLike]]) -> Case:
+        try:
+            pairs = [(vector3("a load's point", at), vector3("a force", by)) for at, by in added]
+        except (TypeError, ValueError) as error:
+            raise WindthrowError("added loads must be pairs of a point and a force") from error
+        placed = tuple((self.leaf_at(point), point, force) for point, force in pairs)
+        return Case(vector3("gravity", gravity), placed)
+
+    def _break(self, bonds: Longs) -> Breakage:
+        """The outcome of `bonds` having just lost all health."""
+        return self._breakage(bonds, self._partition.update(self._graph.bond_pairs[bonds].ravel()))
+
+    def _breakage(
+        self, bonds: Longs, splits: list[Split], plugs: tuple[Fragment, ...] = ()
+    ) -> Breakage:
+        detached = []
+        for split in splits:
+            rest = None if split.before.held else max(split.after, key=lambda part: part.mass)
+            detached += [part for part in split.after if not part.held and part is not rest]
+        rows = self._intact.bonds
+        where = rows.centers[bonds], rows.normals[bonds], rows.areas[bonds]
+        return Breakage(bonds, *where, tuple(in_order(detached)), tuple(splits), plugs)
+
+    def _statics(self, case: Case) -> Statics:
+        return Statics(self._graph, self._anchored, self._substance.density, case)
+
+    def _solve(
+        self, statics: Statics, tolerance: float
+    ) -> Generator[int, None, tuple[Floats, Floats]]:
+        return statics.solve(self._health > 0.0, self._partition.owners, tolerance)
+
+    def _collapse(self, case: Case) -> Iterator[int | Longs]:
+        """Yields the work of each step, and the bonds that each round breaks."""
+        statics, self._weakened = self._statics(case), True
+        together = 0.9  # overloaded bonds within this share of the worst fail in one round
+        while self._weakened:
+            self._weakened = False
+            forces, torques = yield from self._solve(statics, _ROUGH)
+            usage = yield from self._usage(forces, torques, case)
+            bonds = np.flatnonzero(usage > max(1.0, together * usage.max(initial=0.0)))
+            if len(bonds):
+                self._health[bonds], self._weakened = 0.0, True
+                self._partition.update(self._graph.bond_pairs[bonds].ravel())
+                yield bonds
+            together = max(0.4, together - 0.1)  # a crack starts at one place, and then runs
+
+    def _usage(self, forces: Floats, torques: Floats, case: Case) -> Generator[int, None, Floats]:
+        """Cracked bonds are weaker, and reinforced ones stronger."""
+        usage = usage_of(self._graph, forces, torques, self._substance)
+        usage = np.divide(usage, self._health, out=np.zeros_like(usage), where=self._health > 0.0)
+        if (usage > 1.0 / RESERVE).any():
+            usage /= yield from self._reserves_under(Case(case.gravity))
+        return usage
+
+    def _reserves_under(self, case: Case) -> Generator[int, None, Floats]:
+        """By how much each bond must be strengthened for the intact model to stand safely."""
+        if self._reserves is None or self._reserves[0] != case:
+            graph = graph_of(self._intact)
+            statics = Statics(graph, self._anchored, self._substance.density, case)
+            sound = self._intact.bonds.areas > 0.0
+            whole = Partition(graph, sound.astype(np.float64), self._anchored, 1.0)
+            forces, torques = yield from statics.solve(sound, whole.owners, _ROUGH)
+            usage = usage_of(graph, forces, torques, self._substance)
+            self._reserves = case, reserves(graph, usage, everywhere=self._reinforced)
+        return self._reserves[1]
+
+
+def _finish(steps: Generator[int, None, _Result]) -> _Result:
+    while True:
+        try:
+            next(steps)
+        except StopIteration as end:
+            return end.value  # type: ignore[no-any-return]

@@ -1,0 +1,90 @@
+"""Distances to triangles, boxes and hulls. A triangle may have collapsed to a segment or point."""
+
+import math
+
+from windthrow.core.arrays import Floats, Vec3
+from windthrow.core.kernel import helper
+from windthrow.geometry.vectors import add_scaled, cross, dot, length, load, sub
+
+Triangle = tuple[Vec3, Vec3, Vec3]
+
+
+@helper
+def nearest_on_segment(point: Vec3, a: Vec3, b: Vec3) -> Vec3:
+    along = sub(b, a)
+    squared = dot(along, along)
+    share = dot(sub(point, a), along) / squared if squared > 0.0 else 0.0
+    return add_scaled(a, along, min(1.0, max(0.0, share)))
+
+
+@helper
+def normal_of(triangle: Triangle) -> Vec3:
+    """Not of unit length, and zero for a collapsed triangle."""
+    return cross(sub(triangle[1], triangle[0]), sub(triangle[2], triangle[0]))
+
+
+@helper
+def is_over(point: Vec3, triangle: Triangle) -> bool:
+    """Whether the foot of the perpendicular from `point` lies in the triangle."""
+    normal = normal_of(triangle)
+    for corner in range(3):
+        start = triangle[corner]
+        if dot(cross(sub(triangle[(corner + 1) % 3], start), sub(point, start)), normal) < 0.0:
+            return False
+    return dot(normal, normal) > 0.0
+
+
+@helper
+def triangle_distance(point: Vec3, triangle: Triangle) -> float:
+    if is_over(point, triangle):
+        normal = normal_of(triangle)
+        return abs(dot(sub(point, triangle[0]), normal)) / length(normal)
+    nearest = math.inf
+    for corner in range(3):
+        foot = nearest_on_segment(point, triangle[corner], triangle[(corner + 1) % 3])
+        nearest = min(nearest, length(sub(point, foot)))
+    return nearest
+
+
+@helper
+def box_gap(low: Vec3, high: Vec3, triangle: Triangle) -> float:
+    """A lower bound on the distance between a box and a triangle; exact for a point."""
+    a, b, c = triangle
+    squared = 0.0
+    for axis in range(3):
+        below = low[axis] - max(a[axis], max(b[axis], c[axis]))
+        above = min(a[axis], min(b[axis], c[axis])) - high[axis]
+        apart = max(0.0, max(below, above))
+        squared += apart * apart
+    diagonal = sub(high, low)
+    by_sphere = triangle_distance(add_scaled(low, diagonal, 0.5), triangle) - 0.5 * length(diagonal)
+    return max(math.sqrt(squared), by_sphere)
+
+
+@helper
+def hull_gap(points: Floats, start: int, end: int, others: Floats) -> float:
+    """The distance between the convex hulls of `points[start:end]` and `others`, from below.
+
+    Gilbert (1966): walk towards the origin within the hulls' Minkowski difference. Each step gives
+    a separating plane, or none, and the widest separation seen is the result.
+    """
+    nearest, gap = sub(load(points, start), load(others, 0)), 0.0
+    for _ in range(100):
+        distance = length(nearest)
+        if distance <= gap * 1.001:
+            break
+        toward = _lowest(points, start, end, nearest, 1.0)
+        support = sub(toward, _lowest(others, 0, len(others), nearest, -1.0))
+        gap = max(gap, dot(support, nearest) / distance)
+        nearest = nearest_on_segment((0.0, 0.0, 0.0), nearest, support)
+    return gap
+
+
+@helper
+def _lowest(points: Floats, start: int, end: int, axis: Vec3, sign: float) -> Vec3:
+    best, best_height = start, math.inf
+    for index in range(start, end):
+        height = sign * dot(load(points, index), axis)
+        if height < best_height:
+            best, best_height = index, height
+    return load(points, best)

@@ -1,0 +1,77 @@
+"""A bake as the arrays that the damage kernels read. It is built once and shared by instances."""
+
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from windthrow.core.arrays import Bools, Floats, Longs
+from windthrow.fracture.baked import Bake
+from windthrow.fracture.damage.inertia import body_rows
+
+_THINNEST = 1e-3  # of a typical bond's area
+_SLIGHT = 0.01  # of its smaller leaf's volume, for a cube that has the bond for a face
+
+
+class Graph(NamedTuple):
+    """Rows are hierarchy nodes, except where they are said to be bonds, links or hulls."""
+
+    roots: Longs
+    leaves: Longs
+    parents: Longs  # -1 at roots
+    children: Longs  # (n, 2), -1 at leaves
+    lows: Floats  # corners of the bounds, by which the hierarchy serves as a search tree
+    highs: Floats
+    bodies: Floats  # at unit density; see inertia.py
+    link_starts: Longs  # a leaf's links are rows link_starts[leaf] to link_starts[leaf + 1]
+    links: Longs  # (2 * bonds, 2): the neighbour, and the bond to it
+    bond_pairs: Longs
+    bond_centers: Floats
+    bond_normals: Floats
+    bond_sections: Floats  # m^2 that bear load: the area, raised to what the solver can resolve
+    bond_is_slight: Bools  # far smaller than its leaves, as where separate parts barely meet
+    hull_ranges: Longs  # (n, 2): a leaf's first hull, and the one past its last
+    hull_starts: Longs  # into hull_points, for each hull and one more
+    hull_points: Floats
+
+
+_GRAPHS: WeakKeyDictionary[Bake, Graph] = WeakKeyDictionary()
+
+
+def graph_of(bake: Bake) -> Graph:
+    if bake not in _GRAPHS:
+        _GRAPHS[bake] = _build(bake)
+    return _GRAPHS[bake]
+
+
+def _build(bake: Bake) -> Graph:
+    hierarchy, pairs = bake.hierarchy, bake.bonds.pairs.astype(np.int64)
+    ends, areas = pairs.ravel(), bake.bonds.areas
+    order = np.argsort(ends, kind="stable")
+    return Graph(
+        np.array(hierarchy.roots, np.int64),
+        np.array(hierarchy.leaves, np.int64),
+        hierarchy.parents.astype(np.int64),
+        hierarchy.children.astype(np.int64),
+        bake.bounds[:, 0].copy(),
+        bake.bounds[:, 1].copy(),
+        body_rows(bake.volumes, bake.centers, bake.inertias),
+        np.searchsorted(ends[order], np.arange(len(hierarchy) + 1)),
+        np.column_stack([ends[order ^ 1], order // 2]),
+        pairs,
+        bake.bonds.centers.copy(),
+        bake.bonds.normals.copy(),
+        np.maximum(areas, _THINNEST * np.sort(areas)[len(areas) * 3 // 4 :][:1]),
+        areas * np.sqrt(areas) < _SLIGHT * bake.volumes[pairs].min(axis=1),
+        *_hull_arrays(bake),
+    )
+
+
+def _hull_arrays(bake: Bake) -> tuple[Longs, Longs, Floats]:
+    ranges = np.zeros((len(bake.hierarchy), 2), np.int64)
+    hulls: list[Floats] = []
+    for leaf in bake.hierarchy.leaves:
+        ranges[leaf, 0] = len(hulls)
+        hulls += bake.fragment(leaf).hulls
+        ranges[leaf, 1] = len(hulls)
+    return ranges, np.cumsum([0, *map(len, hulls)]), np.concatenate(hulls)

@@ -1,0 +1,58 @@
+"""What a breakable is made of."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from types import MappingProxyType
+
+from windthrow.core.checks import positive
+from windthrow.core.errors import WindthrowError, unknown_name
+
+
+@dataclass(frozen=True, kw_only=True)
+class Substance:
+    """Every field is above 0. Derive your own with `dataclasses.replace`."""
+
+    density: float  # kg/m^3
+    toughness: float  # the damage, at full severity, that breaks a sound bond
+    compression: float  # Pa
+    tension: float  # Pa
+    shear: float  # Pa, with nothing pressing the bond shut
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            object.__setattr__(self, field.name, positive(field.name, getattr(self, field.name)))
+
+
+# The limits are those of things built of the substance, joints and flaws included, and so lie well
+# under those of a laboratory sample.
+STONE = Substance(density=2600, toughness=1.0, compression=30e6, tension=1.5e6, shear=2e6)
+CONCRETE = Substance(density=2400, toughness=1.5, compression=30e6, tension=3e6, shear=4e6)
+BRICK = Substance(density=1900, toughness=0.7, compression=8e6, tension=0.4e6, shear=0.6e6)
+WOOD = Substance(density=600, toughness=2.0, compression=20e6, tension=15e6, shear=4e6)
+GLASS = Substance(density=2500, toughness=0.15, compression=200e6, tension=15e6, shear=15e6)
+ICE = Substance(density=917, toughness=0.3, compression=4e6, tension=0.7e6, shear=0.6e6)
+METAL = Substance(density=7850, toughness=8.0, compression=250e6, tension=250e6, shear=145e6)
+
+SUBSTANCES: Mapping[str, Substance] = MappingProxyType(
+    {
+        "stone": STONE,
+        "concrete": CONCRETE,
+        "brick": BRICK,
+        "wood": WOOD,
+        "glass": GLASS,
+        "ice": ICE,
+        "metal": METAL,
+    }
+)
+
+
+def as_substance(substance: object) -> Substance:
+    """`substance` itself, or the preset that it names."""
+    if isinstance(substance, Substance):
+        return substance
+    if not isinstance(substance, str):
+        raise WindthrowError(f"substance must be a Substance or a name, not {substance!r}")
+    name = substance.strip().lower()
+    if name not in SUBSTANCES:
+        raise unknown_name("substance", substance, SUBSTANCES)
+    return SUBSTANCES[name]
