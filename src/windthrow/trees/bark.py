@@ -22,7 +22,7 @@ def bark_material(bark: Bark) -> Material:
     height, crack = _PATTERNS[bark.pattern](bark.grain)
     fine = _noise(20, 0.004, 0.008)
     color = _mix(srgb(bark.color), srgb(bark.crack_color), crack)
-    color *= (1 + 0.055 * fine + 0.06 * _noise(21, 0.1, 0.2))[..., None]
+    color *= (1 + 0.055 * fine + 0.03 * _noise(21, 0.05, 0.1))[..., None]
     lichen = _step(_noise(22, 0.07, 0.1) + 0.5 * fine, 1.0, 2.4) * (1 - crack)
     color = _mix(color, color.mean() * np.array([1.15, 1.25, 1.05]), 0.45 * lichen)
     depth = (height + 0.035 * fine) * bark.grain * _RELIEF * _SIZE / 2
@@ -86,8 +86,8 @@ def _fibrous(grain: float) -> tuple[Floats, Floats]:
 
 
 def _smooth(grain: float) -> tuple[Floats, Floats]:
-    folds = _noise(9, 2 * grain, grain / 2) + _noise(10, grain / 2, 3 * grain)
-    return 0.07 * folds, 0.45 * _step(folds, -1.5, 3.0)
+    folds = _noise(9, grain, grain / 4) + _noise(10, grain / 4, 1.5 * grain)
+    return 0.07 * folds, 0.35 * _step(folds, -2.0, 3.5)
 
 
 def _papery(grain: float) -> tuple[Floats, Floats]:

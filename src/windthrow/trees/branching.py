@@ -13,7 +13,7 @@ from windthrow.core.kernel import helper, kernel
 from windthrow.core.random import branch as branch_key
 from windthrow.core.random import uniform
 from windthrow.geometry.vectors import add_scaled, cross, dot, scale, unit
-from windthrow.trees.form import along_curve, room_ahead
+from windthrow.trees.form import along_curve, floor_under, room_ahead
 from windthrow.trees.tables import DIE_BACK, NEVER, UP, Row, Table, blend, jitter, lerp, put, vec
 
 MAX_SEGMENTS = 40
@@ -56,7 +56,7 @@ def _seedling_height(form: Row) -> float:
 def _plant(form: Row, key: int, trunk: Row) -> None:
     trunk.parent, trunk.order, trunk.joint, trunk.forked, trunk.key = -1, 0, 0, 0, key
     trunk.attach, trunk.length, trunk.progress = 0.0, form.height, 0.0
-    trunk.scale, trunk.room, trunk.has_shoots = 1.0, 1.0, False
+    trunk.scale, trunk.room, trunk.shoots = 1.0, 1.0, 0
     trunk.duration = _TRUNK_DONE / (1.0 - _seedling_height(form) / form.height)
     trunk.birth = _TRUNK_DONE - trunk.duration  # before 0, so that a seedling stands at age 0
     trunk.thickening, trunk.deadline, trunk.fade = form.thickening * 1.05, 1.0, NEVER
@@ -74,7 +74,7 @@ def _extend(form: Row, order: Row, branches: Table, index: int, count: int, node
     extra = _BASE_NODES if index == 0 else 0
     branch.last = branch.first + segments + extra
     at, heading, forked = vec(branch.origin), vec(branch.heading), int(branch.forked)
-    share = 0.0
+    share, floor = 0.0, floor_under(form, at)
     for step in range(segments + extra + 1):
         node = nodes[branch.first + step]
         put(node.at, at)
@@ -91,14 +91,15 @@ def _extend(form: Row, order: Row, branches: Table, index: int, count: int, node
         ahead = (
             (step + 1 - extra) / segments if step >= extra else (0.1, 0.28, 0.58)[step] / segments
         )
-        heading = _bend(order, branch, heading, 0.5 * (share + ahead), ahead - share)
+        heading = _bend(form, order, branch, heading, 0.5 * (share + ahead), ahead - share)
         # Thin wood wanders more than thick, and the foot of the trunk not at all.
         wander = order.wander * (0.5 + progress) if step >= extra else 0.0
         stray = scale(jitter(branch.key, _BENDS + step), wander)
         way = unit(add_scaled(heading, stray, 1.0))
         heading = unit(add_scaled(heading, stray, 0.3))
         distance = (ahead - share) * branch.length
-        if way[1] < 0.0 and at[1] + way[1] * distance < 0.02 * form.height:
+        lowest = floor if way[1] > -0.7 else 0.02 * form.height  # what hangs may pass the floor
+        if way[1] < 0.0 and at[1] + way[1] * distance < lowest:
             way = heading = unit((way[0], 0.05, way[2]))
         at, share = add_scaled(at, way, distance), ahead
     return count
@@ -111,10 +112,10 @@ def _time_share(branch: Row, share: float) -> float:
 
 
 @helper
-def _bend(order: Row, branch: Row, heading: Vec3, share: float, step: float) -> Vec3:
+def _bend(form: Row, order: Row, branch: Row, heading: Vec3, share: float, step: float) -> Vec3:
     """A branch sags most near its base, and turns up near its tip."""
     if branch.parent < 0:
-        rise = 2.5
+        rise = form.straighten
     elif branch.order == 0:
         rise = order.upturn
     else:
@@ -169,7 +170,7 @@ def _fork(
 
 @helper
 def _inherit(parent: Row, index: int, child: Row, key: int) -> None:
-    child.parent, child.key, child.has_shoots = index, key, False
+    child.parent, child.key, child.shoots = index, key, 0
     child.scale, child.room, child.thickening = parent.scale, parent.room, parent.thickening
     child.deadline, child.fade = parent.deadline, parent.fade
 
@@ -216,7 +217,7 @@ def _sprout(form: Row, order: Row, branches: Table, index: int, count: int, node
         progress = lerp(parent.progress, 1.0, arc / parent.length)
         while nodes[joint + 1].arc <= arc:
             joint += 1
-        if progress >= start or (sheds and (index == 0 or progress > 0.3 * start)):
+        if progress >= start or (sheds and (index == 0 or progress > 0.2 * start)):
             if count + order.whorl > len(branches):
                 return -1
             for member in range(order.whorl):
@@ -227,12 +228,12 @@ def _sprout(form: Row, order: Row, branches: Table, index: int, count: int, node
                 _aim(order, parent, child, nodes, around, (progress - start) / (1.0 - start))
                 _size(form, order, parent, child, progress, start)
                 count += 1
-            parent.has_shoots = True
+            parent.shoots += order.whorl
         draw += order.whorl
         turn += order.phyllotaxis
         close = lerp(1.25, 0.6, progress)  # shoots crowd towards a tip, and on a sapling
         if index == 0 and progress < start:
-            close *= lerp(0.1, 0.8, math.sqrt(progress / start))
+            close *= form.juvenile_spacing * lerp(0.1, 1.0, math.sqrt(progress / start))
         arc += spacing * close * lerp(0.7, 1.3, uniform(parent.key, -draw))
     return count
 
@@ -249,7 +250,7 @@ def _aim(order: Row, parent: Row, child: Row, nodes: Table, around: float, share
     if parent.parent >= 0:  # towards the light, not back through the crown
         aside = add_scaled(unit(aside), unit((at[0], 0.0, at[2])), 0.5)
     if share < 0.0:  # to be shed: any of the angles that a crown shows at once
-        share = 0.8 * uniform(child.key, 8)
+        share = lerp(0.15, 0.9, uniform(child.key, 8))
     angle = along_curve(order.angle, share) + 0.16 * draws[1]
     put(child.origin, at)
     put(child.heading, _tilt(along, _across(aside, along), angle))
@@ -266,7 +267,8 @@ def _size(form: Row, order: Row, parent: Row, child: Row, progress: float, start
     if child.order == 1:
         child.room = 1.0 + form.ragged * (0.3 - 1.3 * uniform(child.key, 4))
     if progress < start:
-        outgrown = progress + 0.9 * (1.0 - start) * math.sqrt(progress / start)
+        lead = (1.0 - start) * math.sqrt(progress / start)  # of the parent's tip when it is shed
+        outgrown = progress + (0.75 if child.parent == 0 else 1.0) * lead
         share = (outgrown - parent.progress) / (1.0 - parent.progress)
         shed = parent.birth + parent.duration * _time_share(parent, share)
         child.deadline = min(shed, (DIE_BACK + child.birth) / (DIE_BACK + 1.0) - 1e-6)
@@ -275,13 +277,14 @@ def _size(form: Row, order: Row, parent: Row, child: Row, progress: float, start
             child.scale = lerp(0.2, 0.9, math.sqrt(outgrown))
             span = form.crown_radius * form.juvenile_size * lerp(0.7, 1.1, uniform(child.key, 9))
             most = min(most, span) * math.sqrt(outgrown)
-        else:
-            most *= 0.7
     way = _drift(order, vec(child.heading))
     free = room_ahead(form, vec(child.origin), way, child.room, most)
+    if child.order > 1 and free < most:  # or the envelope would show, as on a clipped hedge
+        free *= lerp(0.75, 1.0, uniform(child.key, 12))
     shortest = min(most, 0.8 * order.segment * child.scale)
     child.length = max(lerp(free, most, order.overhang), shortest)
-    wanted = form.limb_time * child.length / form.crown_radius * (1.0 if child.order == 1 else 0.5)
+    pace = 0.35 if child.order > 1 else 1.0 if child.fade == NEVER else 1.6
+    wanted = form.limb_time * child.length / form.crown_radius * pace
     child.duration = min(
         wanted, (child.deadline - child.birth) * (0.8 if child.order == 1 else 0.6)
     )

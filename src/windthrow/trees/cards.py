@@ -53,8 +53,8 @@ def draw_cards(
         outward, light = _exposure(form, branch, leaf, add_scaled(at, up, 0.5))
         clump = _from_clump(branches, branch, nodes, add_scaled(at, up, 0.5))
         face = unit(cross(right, up))
-        normal = add_scaled(add_scaled(outward, clump, 0.6), face, 0.55)
-        color = _color(foliage, branch, leaf, light * (0.88 + 0.12 * clump[1]))
+        normal = add_scaled(add_scaled(outward, clump, 0.8), face, 0.55)
+        color = _color(foliage, branch, leaf, light * (0.84 + 0.16 * clump[1]))
         foot = (0.0, 0.0, 0.0)
         if enlarged > 1.0:
             foot = scale(add_scaled(up, outward, 0.5 * length(up)), 0.5 - 0.5 * enlarged)

@@ -35,7 +35,7 @@ class Cuts:
         spans[self.start[0], 0] = self.start[1]
         for row, arc in self.ends:
             spans[row, 1] = arc
-        if self != Cuts():
+        if self.ends or self.is_fallen:
             _drop_severed(branches, spans, self.start[0])
         return spans
 

@@ -12,9 +12,9 @@ from windthrow.core.kernel import helper, kernel
 from windthrow.core.random import branch as branch_key
 from windthrow.geometry.vectors import add_scaled, cross, scale, unit
 from windthrow.trees.form import NOWHERE, ON_ALL, ON_TIPS
-from windthrow.trees.tables import DIE_BACK, UP, Row, Table, blend, jitter, lerp, put, vec
+from windthrow.trees.tables import DIE_BACK, NEVER, UP, Row, Table, blend, jitter, lerp, put, vec
 
-_UNFOLDING = 0.012  # on the clock
+_UNFOLDING = 0.008  # on the clock
 _TURN = (0.6754902942615238, -0.7373688780783197)  # sine and cosine of the golden angle
 _LEAVES = 1 << 20  # where the draws of leaves begin among those of a branch's key
 
@@ -42,8 +42,9 @@ def _lasting_from(foliage: Row, branch: Row) -> float:
     """The arc from which a branch keeps its leaves."""
     if foliage.placement == ON_TIPS:
         return float(branch.length)
-    if branch.order == 0 or (branch.has_shoots and foliage.placement != ON_ALL):
-        return float(branch.length - foliage.card * branch.scale)
+    if branch.order == 0 or (branch.shoots > 0 and foliage.placement != ON_ALL):
+        young = 2.0 if branch.fade < NEVER else 1.0  # young wood is leafier
+        return float(max(branch.length - young * foliage.card * branch.scale, 0.0))
     return float(0.15 * branch.length)
 
 
@@ -53,7 +54,7 @@ def _clothe(
 ) -> int:
     """Write one branch's leaves, from its tip down. Returns the new count, or -1."""
     lasting = _lasting_from(foliage, branch)
-    end = 0.0 if (branch.order < 2 and foliage.flatten < 1.0) or branch.parent < 0 else lasting
+    end = 0.0 if branch.order == 0 or (branch.order == 1 and branch.shoots > 0) else lasting
     arc, joint, sine, cosine, number = float(branch.length), branch.last - 1, 0.0, 1.0, 0
     while arc >= end:
         if count == len(leaves):
@@ -66,7 +67,7 @@ def _clothe(
         leaf.key, leaf.arc = branch_key(branch.key, _LEAVES + number), arc
         leaf.born = lerp(before.time, after.time, share)
         size = min(lerp(0.4, 1.0, branch.scale), 0.2 + 4.0 * max(leaf.born, 0.0))
-        _schedule(leaf, branch, arc >= lasting, 3.0 * size * foliage.card)
+        _schedule(leaf, branch, arc >= lasting, foliage.trail * size * foliage.card)
 
         along, side = vec(after.along), vec(after.side)
         aside = add_scaled(scale(side, cosine), cross(along, side), sine)
@@ -80,7 +81,7 @@ def _clothe(
         sine, cosine = sine * _TURN[1] + cosine * _TURN[0], cosine * _TURN[1] - sine * _TURN[0]
         count, number = count + 1, number + 1
         if number >= foliage.cluster:
-            arc -= foliage.spacing * size * (1.0 if arc > lasting else 1.5)
+            arc -= foliage.spacing * size * (0.7 if branch.order == 0 else 1.0)
     return count
 
 

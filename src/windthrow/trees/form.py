@@ -31,8 +31,8 @@ ORDER = record(
     angle=_CURVE,
 )
 FORM = record(
-    **_floats("height radius flare lean crown_radius crown_base ragged"),
-    **_floats("limb_time thickening juvenile_size"),
+    **_floats("height radius flare lean straighten crown_radius crown_base ragged"),
+    **_floats("limb_time thickening juvenile_size juvenile_spacing"),
     roots=np.int64,
     taper=_CURVE,
     crown=_CURVE,
@@ -40,6 +40,7 @@ FORM = record(
 )
 FOLIAGE = record(
     **_floats("card size_variation aspect spacing angle flatten droop scatter color_variation"),
+    trail=float,
     placement=np.int64,
     cluster=np.int64,
 )
@@ -53,6 +54,7 @@ def pack(species: Species) -> tuple[Table, Table, Table]:
     stems |= {"gravity": 0.0, "wander": trunk.wobble, "segment": trunk.height / 20}
     levels = [to_table(level) | {"fork_from": 0.25, "fork_to": 0.75} for level in branching.levels]
     form = to_table(trunk) | to_table(branching) | to_table(species.growth)
+    form["straighten"] = trunk.upturn
     form["twig_tint"] = linear_color(species.bark.twig_tint)
     leaves = to_table(foliage) | {"card": foliage.size, "placement": _PLACEMENTS[foliage.placement]}
     return _rows(FORM, [form]), _rows(ORDER, [stems, *levels]), _rows(FOLIAGE, [leaves])
@@ -88,18 +90,21 @@ def crown_radius_at(form: Row, height: float) -> float:
 
 
 @helper
+def floor_under(form: Row, origin: Vec3) -> float:
+    """How low a branch that starts at `origin` may hang."""
+    return float(max(min(form.crown_base * form.height, 0.8 * origin[1]), 0.02 * form.height))
+
+
+@helper
 def room_ahead(form: Row, start: Vec3, way: Vec3, room: float, most: float) -> float:
-    """How far a ray runs, up to `most`, until it leaves the crown or nears the ground."""
-    inside, outside = 0.0, most
-    distance = most
-    for _ in range(7):
+    """How far a ray runs, up to `most`, until it leaves the crown."""
+    inside, outside, distance, floor = 0.0, most, most, floor_under(form, start)
+    while outside - inside > 0.06 * outside + 0.003 * form.height:
         x, y, z = add_scaled(start, way, distance)
         radius = crown_radius_at(form, y) * room
-        if 0.02 * form.height < y < form.height and x * x + z * z < radius * radius:
+        if floor < y < form.height and x * x + z * z < radius * radius:
             inside = distance
-            if distance == most:
-                break
         else:
             outside = distance
         distance = 0.5 * (inside + outside)
-    return inside
+    return distance

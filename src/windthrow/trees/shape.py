@@ -3,19 +3,24 @@
 import bisect
 import itertools
 import math
+import operator
 from dataclasses import dataclass
 
+import numpy as np
+
 from windthrow.core.arrays import Floats, Vec3
+from windthrow.core.kernel import kernel
 from windthrow.geometry.box import Box
 from windthrow.geometry.capsule import Capsule
-from windthrow.geometry.vectors import add_scaled, dot, length, sub, unit
-from windthrow.trees.living import ARC, RADIUS
+from windthrow.geometry.vectors import add_scaled, dot, length, load, sub, unit
+from windthrow.trees.living import ARC
 from windthrow.trees.tables import blend, lerp, ramp, vec
 
 _LONG_TRUNK = 3.0  # m; a longer one takes three capsules
 _WALKER = 1.0  # m above the ground, where the lowest capsule must cover the trunk
 _SLACK = 1e-9  # m, so that rounding never leaves a leaf outside its box
 
+_ARC_OF = operator.itemgetter(ARC)
 _Line = list[list[float]]
 
 
@@ -36,19 +41,29 @@ class Shape:
 
 def make_shape(trunk_line: Floats, is_rooted: bool, limbs: Floats, leaf_box: Floats) -> Shape:
     trunk = _trunk(trunk_line.tolist(), is_rooted)
-    capsules = trunk + [
-        Capsule((ax, ay, az), (bx, by, bz), radius)
-        for ax, ay, az, bx, by, bz, radius in limbs.tolist()
-    ]
     crown = _crown(*leaf_box.tolist())
-    balls = [(*end, capsule.radius) for capsule in capsules for end in (capsule.a, capsule.b)]
+    rows = [(*capsule.a, *capsule.b, capsule.radius) for capsule in trunk]
     if crown:
-        balls += [(*crown.min, 0.0), (*crown.max, 0.0)]
-    x, y, z = (min([ball[axis] - ball[3] for ball in balls]) for axis in range(3))
-    far_x, far_y, far_z = (max([ball[axis] + ball[3] for ball in balls]) for axis in range(3))
-    return Shape(
-        tuple(trunk), tuple(capsules[len(trunk) :]), crown, (x, y, z), (far_x, far_y, far_z)
-    )
+        rows.append((*crown.min, *crown.max, 0.0))
+    low, high = _bounds(np.array(rows), limbs)
+    capsules = [
+        Capsule((x, y, z), (u, v, w), radius) for x, y, z, u, v, w, radius in limbs.tolist()
+    ]
+    return Shape(tuple(trunk), tuple(capsules), crown, low, high)
+
+
+@kernel
+def _bounds(some: Floats, more: Floats) -> tuple[Vec3, Vec3]:
+    """The corners of the box around capsules, which are rows of a, b and radius."""
+    box = np.empty((2, 3))
+    for axis in range(3):
+        low, high = math.inf, -math.inf
+        for rows in (some, more):
+            for row in rows:
+                low = min(low, row[axis] - row[6], row[3 + axis] - row[6])
+                high = max(high, row[axis] + row[6], row[3 + axis] + row[6])
+        box[0, axis], box[1, axis] = low, high
+    return load(box, 0), load(box, 1)
 
 
 def _crown(low: Vec3, high: Vec3) -> Box | None:
@@ -61,7 +76,7 @@ def _crown(low: Vec3, high: Vec3) -> Box | None:
 def _trunk(line: _Line, is_rooted: bool) -> list[Capsule]:
     """Capsules whose surfaces end where the wood does: at the ground or cut, and at the top."""
     start, span = line[0][ARC], line[-1][ARC] - line[0][ARC]
-    (foot, _), (top, _) = section(line, start), section(line, math.inf)
+    foot, top = vec(line[0]), vec(line[-1])
     arcs = [0.0, span]
     if span > _LONG_TRUNK:  # a short first capsule keeps close to the bole where walkers meet it
         first = min(span / 3, max(span / 5, _LONG_TRUNK))
@@ -94,7 +109,8 @@ def _towards(start: Vec3, goal: Vec3, distance: float) -> Vec3:
 
 def section(line: _Line, arc: float) -> tuple[Vec3, float]:
     """The centre and radius of a centre line at `arc`."""
-    index = bisect.bisect(line, arc, 1, len(line) - 1, key=lambda point: point[ARC])
+    index = bisect.bisect(line, arc, 1, len(line) - 1, key=_ARC_OF)
     low, high = line[index - 1], line[index]
     share = ramp(arc, low[ARC], high[ARC])
-    return blend(vec(low), vec(high), share), lerp(low[RADIUS], high[RADIUS], share)
+    x, y, z, radius, _ = [a + (b - a) * share for a, b in zip(low, high, strict=True)]
+    return (x, y, z), radius

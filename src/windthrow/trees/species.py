@@ -35,7 +35,8 @@ class Trunk(Settings):
     flare: float = number(0.6, 0, 3)  # extra radius at the ground, as a share
     roots: int = count(5, 0, 8)  # ridges in the flare
     wobble: float = number(0.08, 0, 1)  # about the radians by which a segment strays
-    lean_deg: float = number(2.0, 0, 45)  # at the base; the trunk curves upright from there
+    lean_deg: float = number(2.0, 0, 45)  # at the base
+    upturn: float = number(2.5, 0.5, 10)  # how firmly it curves upright from there, and after forks
     density: float = number(800.0, 10, 2000)  # kg/m³ of living wood
 
 
@@ -64,7 +65,7 @@ class Level(Settings):
 @dataclass(frozen=True, kw_only=True)
 class Branching(Settings):
     crown_radius: float = number(5.0, 0.05, 60)  # m
-    crown_base: float = number(0.2, 0, 0.95)  # where the envelope begins, as a share of height
+    crown_base: float = number(0.2, 0, 0.95)  # the envelope's floor, as a share of the height
     crown: tuple[float, ...] = curve((0.7, 1.0, 0.95, 0.7, 0.1), 0, 2)  # its radius, bottom up
     ragged: float = number(0.2, 0, 0.8)  # share by which limbs fall short of the envelope
     forks: int = count(0, 0, 6)  # of the trunk, along each way from base to tip
@@ -101,9 +102,13 @@ class Foliage(Settings):
     )
     leaf_length: float = number(0.1, 0.005, 3)  # m, of one leaf or needle
     size: float = number(0.6, 0.02, 5)  # m, of a card from stalk to tip
+    fullness: float = number(1.0, 0.2, 2)  # how closely leaves are set on a card
     size_variation: float = number(0.25, 0, 0.9)  # share
     aspect: float = number(0.9, 0.15, 2)  # a card's width over its length
     spacing: float = number(0.25, 0.005, 10)  # m between cards on a branch
+    trail: float = number(
+        5.0, 0, 50
+    )  # card lengths of leaves behind a growing trunk's or limb's tip
     cluster: int = count(1, 1, 24)  # cards at each tip
     angle_deg: float = number(50.0, 0, 120)  # from the branch
     flatten: float = number(0.0, 0, 1)  # 1 sets the cards in two level ranks
@@ -122,6 +127,7 @@ class Growth(Settings):
     limb_time: float = number(0.8, 0.01, 2)  # share of its growth that spanning the crown takes
     thickening: float = number(1.0, 0.02, 1)  # share of its growth that the trunk thickens for
     juvenile_size: float = number(0.45, 0.05, 2)  # of limbs that will be shed, in crown radii
+    juvenile_spacing: float = number(0.42, 0.05, 4)  # theirs, as a share of the first level's
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -58,6 +58,7 @@ class _Sprig:
         self.image = Image.new("RGBA", (_SIZE * _FINER, _SIZE * _FINER))
         self.kind, self.half_width = foliage.leaf, foliage.aspect / 2
         self.leaf = min(max(foliage.leaf_length / foliage.size, 0.03), 0.9)
+        self.fullness = foliage.fullness
         self.color = srgb(foliage.color)
         self._pen = ImageDraw.Draw(self.image)
         self._key, self._draws = random.stream(number, "sprig"), itertools.count()
@@ -145,10 +146,11 @@ def _broad_leaves(sprig: _Sprig) -> None:
     for shoot in shoots:
         sprig.stroke(shoot, 0.008 if shoot is shoots[-1] else 0.005, _TWIG)
     step, spread = {"lance": (0.16, 0.6), "palmate": (0.45, 1.1)}.get(sprig.kind, (0.3, 1.0))
+    step *= sprig.leaf / sprig.fullness
     leaves = [
         (sprig.between(0, 1), place, way, 0 if share == 1 else 1 if index % 2 else -1)
         for shoot in shoots
-        for index, (place, way, share) in enumerate(_stations(shoot, step * sprig.leaf, 0.12))
+        for index, (place, way, share) in enumerate(_stations(shoot, step, 0.12))
     ]
     for layer, place, way, side in sorted(leaves, key=lambda leaf: leaf[0]):
         turn = side * spread + sprig.between(-0.35, 0.35)
@@ -178,7 +180,7 @@ def _leaf(sprig: _Sprig, stalk: complex, way: complex, color: Floats) -> None:
 
 def _bristles(sprig: _Sprig, shoot: _Points, step: float, angle: float, width: float) -> None:
     """Needles on both sides of a shoot, paler towards its tip."""
-    for place, way, share in _stations(shoot, step, 0.1):
+    for place, way, share in _stations(shoot, step / sprig.fullness, 0.1):
         for side in (-1, 1):
             turn = side * angle * sprig.between(0.35, 1.15) * (1 - 0.6 * share**8)
             tip = place + way * cmath.rect(sprig.leaf * sprig.between(0.75, 1.1), turn)

@@ -26,7 +26,7 @@ UP = (0.0, 1.0, 0.0)
 
 def record(**fields: Any) -> np.dtype[Any]:
     """A row type whose fields are attributes, in kernels and in plain Python alike."""
-    return np.dtype((np.record, list(fields.items())), align=True)
+    return np.dtype((np.record, list(fields.items())))
 
 
 VECTOR = (float, (3,))
@@ -53,7 +53,7 @@ BRANCH = record(
     fade=float,  # see `own_clock`
     radius=float,  # m, at its base
     stoutness=float,  # its radius over the square root of the length of wood that it carries
-    has_shoots=bool,
+    shoots=np.int64,  # how many side branches it has
     origin=VECTOR,
     heading=VECTOR,
     low=VECTOR,  # the box around all its leaves

@@ -19,6 +19,7 @@ from windthrow.trees.rings import EVER, HIDDEN, LOWER_FACE, MAX_SIDES, TIP, TUBE
 from windthrow.trees.tables import Row, Table, blend, lerp, own_clock, ramp, thickened, vec
 
 END_GRAIN = 1  # the material of a cut face; bark is 0
+_MOTTLED = 0.1  # m; thicker wood is shaded in patches, which hide that its bark repeats
 
 # [sides, corner] -> sine and cosine. The last corner repeats the first, bit for bit.
 _CIRCLES = np.array(
@@ -86,6 +87,9 @@ def _circle(
             normal = add_scaled(outward, cross(along, outward), 0.8 * depth * slope)
             normal = unit(add_scaled(normal, along, 1.1 * flare * (1.0 - hollow)))
             shade = scale(color, 1.0 - min(depth * (0.4 + 0.8 * hollow), 0.6))
+        if ring.radius > _MOTTLED:
+            patch = int(64.0 * ring.arc) * MAX_SIDES + corner % ring.sides
+            shade = scale(shade, 1.0 - 0.25 * uniform(branch.key, -1000 - patch))
         at = add_scaled(center, outward, reach)
         set_vertex(out, vertex + corner, at, normal, shift + corner * step, -arc, shade)
 
