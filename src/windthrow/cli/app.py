@@ -15,7 +15,7 @@ from windthrow.core.errors import WindthrowError
 # load, or optional, inside that function.
 COMMANDS: tuple[str, ...] = (
     # "demo",
-    # "bake",
+    "bake",
     # "smash",
     "tree",
     # "view",

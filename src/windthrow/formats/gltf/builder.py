@@ -128,13 +128,13 @@ class GlbBuilder:
             for group, accessor in zip(np.flatnonzero(present).tolist(), accessors, strict=True):
                 primitives[group]["attributes"][name] = accessor
         indices = self._accessors(packed.indices, packed.index_counts, _INDICES)
-        for group, (primitive, material) in enumerate(
-            zip(primitives, packed.materials, strict=True)
-        ):
-            primitive["indices"] = indices[group]
-            if material is not None:
-                primitive["material"] = self.materials([material])[0]
-            yield packed.owners[group], primitive
+        distinct = {id(material): material for material in packed.materials if material}
+        numbers = dict(zip(distinct, self.materials(list(distinct.values())), strict=True))
+        for group, material in enumerate(packed.materials):
+            primitives[group]["indices"] = indices[group]
+            if material:
+                primitives[group]["material"] = numbers[id(material)]
+        yield from zip(packed.owners, primitives, strict=True)
 
     def _accessors(
         self, rows: NDArray[Any], counts: Longs, target: int = 0, *, bounds: bool = False

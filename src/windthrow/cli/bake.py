@@ -1,0 +1,183 @@
+"""`windthrow bake`: one model in, one baked GLB out."""
+
+import dataclasses
+import json
+import re
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+import windthrow as wt
+from windthrow.cli.messages import compile_notice, say
+from windthrow.core.errors import WindthrowError, unknown_name
+
+if TYPE_CHECKING:
+    from windthrow.fracture import Bake
+
+_OTHER_SUFFIXES = (".gltf", ".obj", ".stl", ".ply", ".fbx", ".blend", ".bin", ".mtl")
+_PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp")
+_REPAIRS = {
+    "holes_filled": ("hole", "filled"),
+    "shells_turned": ("shell", "turned"),
+    "sheets_found": ("sheet", "found"),
+}
+
+
+def bake(
+    model: Annotated[Path, Argument(help="A GLB, glTF, OBJ, STL or PLY file.")],
+    output: Annotated[Path, Option("--output", "-o", help="The GLB file to write.")],
+    pieces: Annotated[int, Option(help="How many pieces to make.")] = 100,
+    seed: Annotated[int, Option(help="The same seed gives the same pieces.")] = 0,
+    pattern: Annotated[str, Option(help="voronoi, planes, splinters, slabs or glass.")] = "voronoi",
+    focus: Annotated[
+        tuple[float, float, float] | None,
+        Option(metavar="X Y Z", help="A point of impact, near which the pieces are small."),
+    ] = None,
+    roughness: Annotated[float, Option(help="How rough the cut faces are, from 0 to 1.")] = 0.0,
+    interior: Annotated[
+        str | None,
+        Option(metavar="COLOUR|IMAGE", help="The look of cut faces: tan, d2b48c or stone.png."),
+    ] = None,
+    interior_size: Annotated[
+        float | None, Option(metavar="METRES", help="The size of one repeat of that image.")
+    ] = None,
+    min_fraction: Annotated[
+        float, Option(help="Do not cut a piece smaller than this share of the model's size.")
+    ] = 0.0,
+    max_depth: Annotated[int | None, Option(help="Do not cut a piece this many cuts deep.")] = None,
+    picture: Annotated[Path | None, Option(help="Also draw an exploded view in this file.")] = None,
+    as_json: Annotated[bool, Option("--json", help="Print the report as JSON.")] = False,
+) -> None:
+    """Break a model into closed, textured pieces."""
+    started = time.perf_counter()
+    _check_outputs(output, picture, [model, *([Path(interior)] if interior else [])])
+    mesh = wt.read_mesh(model)
+    _spare_textures(mesh, picture)
+    with compile_notice():
+        baked = wt.fracture.bake(
+            mesh,
+            pieces=pieces,
+            seed=seed,
+            pattern=_pattern(pattern, focus),
+            interior=None if interior is None else _interior(interior),
+            interior_size=interior_size,
+            roughness=roughness,
+            min_fraction=min_fraction,
+            max_depth=max_depth,
+        )
+        wt.write_bake(baked, output)
+        is_drawn = picture is not None and _draw(baked, picture)
+    report = {
+        "model": str(model),
+        "output": str(output),
+        "picture": str(picture) if is_drawn else None,
+        "triangles": len(mesh.triangles),
+        "seed": seed,
+        "pattern": pattern,
+        **_facts(baked),
+        "seconds": round(time.perf_counter() - started, 3),
+    }
+    print(json.dumps(report, indent=2) if as_json else _summary(report))
+
+
+def _check_outputs(output: Path, picture: Path | None, inputs: list[Path]) -> None:
+    for written in (output, picture):
+        if written and any(_is_same_file(written, source) for source in inputs):
+            raise WindthrowError(f"{written} is an input and would be lost; choose another name")
+    if output.suffix.lower() in _OTHER_SUFFIXES + _PICTURE_SUFFIXES:
+        raise WindthrowError(f"a bake is a GLB file; name it {output.with_suffix('.glb')}")
+    if picture and picture.suffix.lower() not in _PICTURE_SUFFIXES:
+        raise WindthrowError(f"the picture's name must end in {', '.join(_PICTURE_SUFFIXES)}")
+
+
+def _is_same_file(first: Path, second: Path) -> bool:
+    with suppress(OSError, ValueError):
+        return first.samefile(second)
+    return False
+
+
+def _spare_textures(mesh: "wt.Mesh", picture: Path | None) -> None:
+    """A model and its texture often share a name, and so might the picture."""
+    from windthrow.geometry.material import textures_of
+
+    images = {texture.data for material in mesh.materials for texture in textures_of(material)}
+    with suppress(OSError):
+        if picture and picture.is_file() and picture.read_bytes() in images:
+            raise WindthrowError(f"{picture} is the model's texture; choose another name")
+
+
+def _pattern(name: str, focus: tuple[float, float, float] | None) -> Any:
+    patterns = wt.fracture.PATTERNS
+    if name.lower() not in patterns:
+        raise unknown_name("pattern", name, patterns)
+    chosen: Any = patterns[name.lower()]
+    if focus is None:
+        return chosen
+    if not hasattr(chosen, "focus"):
+        able = ", ".join(key for key, pattern in patterns.items() if hasattr(pattern, "focus"))
+        raise WindthrowError(f"--focus does not apply to {name}, only to {able}")
+    return dataclasses.replace(chosen, focus=focus)
+
+
+def _interior(look: str) -> "wt.Material":
+    from PIL import ImageColor
+
+    from windthrow.formats.images import as_texture, read_image
+    from windthrow.geometry.color import to_linear
+
+    try:  # a shell takes "#" for the start of a comment, so it may be left out
+        rgb = ImageColor.getrgb(re.sub(r"^(?=[0-9a-fA-F]{6}$)", "#", look))[:3]
+    except ValueError:
+        if not Path(look).suffix:
+            raise WindthrowError(
+                f"--interior takes a colour, such as tan or d2b48c, or an image; not {look!r}"
+            ) from None
+        return wt.Material(name="interior", texture=as_texture(read_image(Path(look))))
+    return wt.Material(name="interior", color=to_linear([part / 255 for part in rgb]).tolist())
+
+
+def _draw(baked: "Bake", path: Path) -> bool:
+    """A machine that cannot draw still gets its GLB."""
+    try:
+        from windthrow.adapters import panda3d
+
+        image = panda3d.exploded_picture(baked)
+    except WindthrowError as error:
+        say(f"warning: the bake is written, but not the picture: {error}")
+        return False
+    panda3d.save_picture(image, path)
+    return True
+
+
+def _facts(baked: "Bake") -> dict[str, Any]:
+    leaves = list(baked.hierarchy.leaves)
+    return {
+        "pieces": len(leaves),
+        "bonds": len(baked.bonds),
+        "volume": float(baked.volumes[leaves].sum()),
+        "repairs": {name: int(getattr(baked.repairs, name)) for name in _REPAIRS},
+        "digest": baked.digest(),
+    }
+
+
+def _summary(report: dict[str, Any]) -> str:
+    repairs = [
+        f"{_counted(report['repairs'][name], noun)} {verb}"
+        for name, (noun, verb) in _REPAIRS.items()
+        if report["repairs"][name]
+    ]
+    lines = [
+        f"Baked {_counted(report['triangles'], 'triangle')} into "
+        f"{_counted(report['pieces'], 'piece')} with {_counted(report['bonds'], 'bond')} "
+        f"in {report['seconds']:.1f} s.",
+        f"Repairs: {', '.join(repairs) or 'none needed'}.",
+        *(f"Wrote {report[key]}" for key in ("output", "picture") if report[key]),
+    ]
+    return "\n".join(lines)
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
