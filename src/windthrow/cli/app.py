@@ -20,8 +20,8 @@ COMMANDS: tuple[str, ...] = (
     "tree",
     # "view",
     # "play",
-    # "arena",
-    # "edit",
+    "arena",
+    "edit",
     # "warmup",
 )
 

@@ -15,6 +15,7 @@ _NUDGE = (
     1e-4  # px; keeps pixel centres off the cuts, where rounding could give them to neither side
 )
 _SLACK = 0.4  # px that a corner may turn before the piece is drawn again
+_LARGEST_SMOOTH = 70  # px from centre to corner; a larger piece that spins is drawn more cheaply
 
 
 def to_surface(image: Image.Image) -> pygame.Surface:
@@ -41,14 +42,15 @@ class Piece:
             corner[1] - whole.height / 2 - (top + bottom - 1) / 2 * chunk.full_size[1],
         )
         self._whole_reach = math.hypot(*whole.size)
-        self.reach = math.hypot(*image.size) / 2 + 1
+        self._reach = math.hypot(*image.size) / 2 + 1
         self._shadow: pygame.Surface | None = None
-        self._turn(chunk)
+        self._turn(chunk, Image.Resampling.BILINEAR)
 
     def place(self, chunk: Chunk) -> tuple[int, int]:
         """Bring `surface` up to date, and return where its corner goes."""
-        if abs(chunk.angle - self._angle) * self.reach > _SLACK:
-            self._turn(chunk)
+        if abs(chunk.angle - self._angle) * self._reach > _SLACK:
+            large = self._reach > _LARGEST_SMOOTH
+            self._turn(chunk, Image.Resampling.NEAREST if large else Image.Resampling.BILINEAR)
         x, y = chunk.center
         return math.floor(x + self._offset[0]), math.floor(y + self._offset[1])
 
@@ -64,7 +66,7 @@ class Piece:
         copy.fill((white,) * 3, special_flags=pygame.BLEND_RGB_ADD)
         return copy
 
-    def _turn(self, chunk: Chunk) -> None:
+    def _turn(self, chunk: Chunk, sampling: Image.Resampling) -> None:
         self._angle, self._shadow = chunk.angle, None
         (x, y), (u, v), (width, height) = chunk.center, self._corner, self._image.size
         if not width * height:
@@ -85,6 +87,6 @@ class Piece:
             *(-sin, cos, cos * dy - sin * dx - v + _NUDGE),
         )
         self.surface = to_surface(
-            self._image.transform(size, Image.Transform.AFFINE, to_image, Image.Resampling.BILINEAR)
+            self._image.transform(size, Image.Transform.AFFINE, to_image, sampling)
         )
         self._offset = dx + 0.5, dy + 0.5

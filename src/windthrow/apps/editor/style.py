@@ -1,0 +1,86 @@
+"""The editor's colours, lettering and widget theme."""
+
+from importlib.resources import as_file, files
+from typing import Any
+
+import pygame
+
+PANEL, WELL, LINE, RAISED = "#23262e", "#16181d", "#363b47", "#333845"
+TEXT, DIM, FAINT = "#e4e7ee", "#9aa2b4", "#626a7c"
+ACCENT, CHOSEN, BREAKS, FAULT = "#4c9aff", "#27456f", "#ffb454", "#ff7480"
+
+_FONT = {"name": "noto_sans", "size": "14"}
+_FROM_THE_LEFT = {"text_horiz_alignment": "left", "text_horiz_alignment_padding": "7"}
+_SHAPE = {"shape": "rounded_rectangle", "shape_corner_radius": "4", "shadow_width": "0"}
+
+
+def _colours(**by_state: tuple[str, str, str]) -> dict[str, str]:
+    return {
+        f"{state}_{part}": colour
+        for state, colours in by_state.items()
+        for part, colour in zip(("bg", "border", "text"), colours, strict=True)
+    }
+
+
+THEME: dict[str, Any] = {
+    "defaults": {
+        "colours": {"dark_bg": WELL, "disabled_dark_bg": PANEL}
+        | _colours(
+            normal=(RAISED, LINE, TEXT),
+            hovered=("#414859", "#566078", TEXT),
+            selected=(CHOSEN, ACCENT, "#ffffff"),
+            active=(CHOSEN, ACCENT, "#ffffff"),
+            disabled=(PANEL, "#2e323c", FAINT),
+        )
+    },
+    **{
+        widget: {"font": _FONT, "misc": _SHAPE}
+        for widget in ("button", "drop_down_menu", "selection_list", "label")
+    },
+    "text_entry_line": {"font": _FONT, "misc": _SHAPE | {"padding": "6,2"}},
+    "check_box": {"misc": _SHAPE | {"text_offset": "9"}},
+    "#upward": {"misc": {"expand_direction": "up"}},
+    "drop_down_menu.#selected_option": {"font": _FONT, "misc": _FROM_THE_LEFT},
+    "selection_list.@selection_list_item": {"font": _FONT, "misc": _FROM_THE_LEFT},
+}
+
+
+class Pen:
+    """Writes plain text. Names from a map never pass through the widgets' markup."""
+
+    def __init__(self) -> None:
+        self._fonts: dict[tuple[int, bool], pygame.Font] = {}
+
+    def write(
+        self,
+        surface: pygame.Surface,
+        text: str,
+        at: tuple[float, float],
+        color: str = TEXT,
+        *,
+        size: int = 14,
+        bold: bool = False,
+        width: int = 2000,
+        anchor: str = "midleft",
+    ) -> pygame.Rect:
+        """One line, cut short to fit `width`."""
+        font, text = self._font(size, bold), _printable(text)
+        while len(text) > 1 and font.size(text)[0] > width:
+            text = text[:-2] + "…"
+        image = font.render(text, True, color)
+        return surface.blit(image, image.get_rect(**{anchor: at}))
+
+    def paragraph(self, surface: pygame.Surface, text: str, area: pygame.Rect, color: str) -> None:
+        image = self._font(13, False).render(_printable(text), True, color, wraplength=area.width)
+        surface.blit(image, area, (0, 0, *area.size))
+
+    def _font(self, size: int, bold: bool) -> pygame.Font:
+        if (size, bold) not in self._fonts:
+            name = "NotoSans-Bold.ttf" if bold else "NotoSans-Regular.ttf"
+            with as_file(files("pygame_gui.data") / name) as path:
+                self._fonts[size, bold] = pygame.Font(path, size)
+        return self._fonts[size, bold]
+
+
+def _printable(text: str) -> str:
+    return "".join(letter if letter.isprintable() else " " for letter in text[:240])

@@ -1,0 +1,59 @@
+"""`windthrow arena`: a top-down shooter on any Tiled map."""
+
+import json
+import tempfile
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from windthrow.core.checks import whole_number
+
+_MOST_FRAMES = 1_000_000
+
+
+def arena(
+    map_file: Annotated[
+        Path | None, typer.Argument(metavar="[MAP]", help="A Tiled map, or else the built-in one.")
+    ] = None,
+    all_destructible: Annotated[
+        bool, typer.Option("--all-destructible", help="Let every visible box of the map break.")
+    ] = False,
+    frames: Annotated[
+        int | None, typer.Option(help="Play itself for this many frames, without a window.")
+    ] = None,
+    picture: Annotated[
+        Path | None, typer.Option(help="Play itself, and draw the last frame to this file.")
+    ] = None,
+    seed: Annotated[int, typer.Option(help="Each seed is another round.")] = 0,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the score for scripts.")] = False,
+) -> None:
+    """Smash crates and walls for coins, in a one-minute top-down shooter."""
+    from windthrow import read_tiled
+    from windthrow.apps.arena.run import WINDOW, Session, play_itself
+    from windthrow.apps.arena.screen import picture_format, window, write_picture
+    from windthrow.apps.arena.starter import write_starter
+
+    if picture is not None:
+        picture_format(picture)
+        frames = 600 if frames is None else frames
+    with tempfile.TemporaryDirectory(prefix="windthrow-") as folder:
+        if map_file is None:
+            write_starter(map_file := Path(folder, "yard.tmx"))
+        session = Session(read_tiled(map_file), all_destructible=all_destructible, seed=seed)
+        if frames is None:
+            with window("windthrow arena", WINDOW) as screen:
+                session.run(screen)
+        else:
+            last = play_itself(session.game, whole_number("--frames", frames, 0, _MOST_FRAMES))
+            if picture is not None:
+                write_picture(last, picture)
+    game, score = session.game, session.game.score
+    if as_json:
+        counts = {"destructible": len(game.stage.objects), "chunks": len(game.stage.field.chunks)}
+        print(json.dumps(asdict(score) | counts | {"hearts": game.hero.health}))
+    else:
+        print(
+            f"{score.coins:,} coins, {score.boxes:,} boxes broken, {score.robots:,} robots wrecked"
+        )

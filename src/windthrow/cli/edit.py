@@ -1,0 +1,39 @@
+"""`windthrow edit`: make the objects of a Tiled map destructible."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from windthrow.core.errors import WindthrowError
+
+
+def edit(
+    map_file: Annotated[Path, typer.Argument(metavar="MAP", help="A Tiled map, in TMX or JSON.")],
+    new: Annotated[
+        bool, typer.Option("--new", help="First write the arena's built-in map to MAP.")
+    ] = False,
+    picture: Annotated[
+        Path | None, typer.Option(help="Draw the editor to this file, without a window.")
+    ] = None,
+) -> None:
+    """Choose what breaks in a Tiled map, tune it, and try it at once."""
+    from windthrow import read_tiled
+    from windthrow.apps.arena.screen import picture_format, window, write_picture
+    from windthrow.apps.arena.starter import write_starter
+    from windthrow.apps.editor.editor import WINDOW, Editor
+
+    if picture is not None:
+        picture_format(picture)
+    if new:
+        write_starter(map_file)
+    elif not map_file.exists():
+        raise WindthrowError(f"there is no map at {map_file}; --new starts one there")
+    level = read_tiled(map_file)
+    with window("windthrow edit", WINDOW, hidden=picture is not None) as screen:
+        editor = Editor(level, screen)
+        if picture is None:
+            editor.run()
+        else:
+            editor.frame([])
+            write_picture(screen, picture)
