@@ -109,7 +109,7 @@ def test_obj_negative_indices_count_back_from_where_they_stand(tmp_path):
 
 def test_obj_with_every_spelling_of_a_corner(tmp_path):
     text = "v 0 0 0 1 0 0\nv 1 0 0 0 1 0\nv 0 1 0 1\nvt 0.25 0.75 0\nvn 0 0 3\nl 1 2\n"
-    text += "f 1 2 3\nf 1/1 2/1 3/1\nf 1//1 2//-1 3//1\nf 1/1/1 2/1/1 3/1/1\nf 1// 2// 3//\n"
+    text += "f 1 2 3\nf 1/1 2/1 3/1\nf 1//1 2//-1 3//1\nf 1/1/1 2/1/1 3/1/1\nf 1// 2// 3//\nf 1 2\n"
     mesh = read(tmp_path, "one.obj", text)
     firsts = mesh.triangles[:, 0]
     assert_array_equal(mesh.normals[firsts, 2], [0, 0, 1, 1, 0])

@@ -1,8 +1,10 @@
 """Baked GLB files: what an engine sees in them, and reading them back."""
 
 import json
+import random
 import struct
 from collections import Counter
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ from numpy.testing import assert_allclose
 
 import windthrow as wt
 from tests.formats.models import CORNERS, TRIANGLES, Gltf, area, read, rich_gltf
+from tests.formats.test_fuzz import ROUNDS, damage_json
 from tests.gltf import Glb, assert_valid
 from windthrow.formats.bakes import is_bake
 
@@ -128,6 +131,17 @@ def test_a_newer_or_edited_bake_is_refused(path, change, message):
     edit_json(path, change)
     with pytest.raises(wt.WindthrowError, match=message):
         wt.read_bake(path)
+
+
+def test_a_damaged_extension_is_refused_or_harmless(tmp_path):
+    bake, path = wt.fracture.bake(wt.Mesh(CORNERS, TRIANGLES), pieces=3), tmp_path / "a.glb"
+    wt.write_bake(bake, path)
+    sound, draw = path.read_bytes(), random.Random(0)
+    for _ in range(ROUNDS):
+        path.write_bytes(sound)
+        edit_json(path, lambda stored: damage_json(stored, draw))
+        with suppress(wt.WindthrowError):
+            assert wt.read_bake(path).digest() == bake.digest()
 
 
 def test_a_flipped_bit_is_noticed(path):

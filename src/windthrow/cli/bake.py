@@ -13,6 +13,7 @@ from typer import Argument, Option
 import windthrow as wt
 from windthrow.cli.messages import compile_notice, say
 from windthrow.core.errors import WindthrowError, unknown_name
+from windthrow.core.text import printable
 
 if TYPE_CHECKING:
     from windthrow.fracture import Bake
@@ -69,6 +70,7 @@ def bake(
             max_depth=max_depth,
         )
         wt.write_bake(baked, output)
+        seconds = time.perf_counter() - started
         is_drawn = picture is not None and _draw(baked, picture)
     report = {
         "model": str(model),
@@ -78,7 +80,7 @@ def bake(
         "seed": seed,
         "pattern": pattern,
         **_facts(baked),
-        "seconds": round(time.perf_counter() - started, 3),
+        "seconds": round(seconds, 3),
     }
     print(json.dumps(report, indent=2) if as_json else _summary(report))
 
@@ -174,7 +176,7 @@ def _summary(report: dict[str, Any]) -> str:
         f"{_counted(report['pieces'], 'piece')} with {_counted(report['bonds'], 'bond')} "
         f"in {report['seconds']:.1f} s.",
         f"Repairs: {', '.join(repairs) or 'none needed'}.",
-        *(f"Wrote {report[key]}" for key in ("output", "picture") if report[key]),
+        *(f"Wrote {printable(report[key])}" for key in ("output", "picture") if report[key]),
     ]
     return "\n".join(lines)
 

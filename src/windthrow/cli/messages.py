@@ -3,11 +3,12 @@
 import sys
 from contextlib import AbstractContextManager
 
+from windthrow.core.text import printable
+
 
 def say(message: str) -> None:
     """One line on standard error. Names from users' files cannot steer the terminal."""
-    line = "".join(letter if letter.isprintable() else " " for letter in message)
-    print(line, file=sys.stderr, flush=True)
+    print(printable(message), file=sys.stderr, flush=True)
 
 
 def compile_notice() -> AbstractContextManager[None]:

@@ -25,3 +25,8 @@ def decode(text: bytes) -> str:
         return text.decode()
     except UnicodeDecodeError:
         return text.decode("cp1252", "replace")
+
+
+def printable(text: str) -> str:
+    """`text` on one line, with a space for whatever could steer a terminal."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)

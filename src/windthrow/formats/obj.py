@@ -42,6 +42,8 @@ def parse(data: bytes, path: Path) -> Mesh:
     check_triangle_count(len(lines.faces))
     contexts = np.reshape(lines.contexts, (-1, 4))
     corners, sizes = _corners(lines, contexts[:, :3])
+    if sizes[-1] < 3 and data.endswith(lines.faces[-1]):
+        raise WindthrowError("it is truncated in the middle of a face")
     points, widths = _table("v", lines.positions, 3, 7)
     triangles, owners = triangulate(points[corners[:, 0], :3], sizes)
     vertices, ids = _distinct(corners)
@@ -113,8 +115,6 @@ def _corners(lines: _Lines, preceding: Longs) -> tuple[Longs, Longs]:
         for start in range(0, len(lines.faces), _FACES_A_BATCH)
     ]
     corners, sizes = map(np.concatenate, zip(*batches, strict=True))
-    if sizes[-1] < 3:
-        raise WindthrowError("its last face has under three corners; is the file truncated?")
     tables = {"vertex": lines.positions, "UV": lines.uvs, "normal": lines.normals}
     for column, (kind, rows) in enumerate(tables.items()):
         # Some exporters write the indices of UVs or normals that they left out.

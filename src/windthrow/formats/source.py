@@ -12,6 +12,7 @@ from urllib.parse import unquote
 
 from windthrow.core.errors import WindthrowError, WindthrowWarning
 from windthrow.core.files import PathLike, read_file
+from windthrow.core.text import printable
 
 MAX_FILE_BYTES = 1 << 32
 
@@ -101,5 +102,4 @@ def _folded(name: str) -> str:
 
 
 def _one_line(message: str) -> str:
-    line = "".join(letter if letter.isprintable() else " " for letter in message[:400])
-    return line + "..." * (len(message) > 400)
+    return printable(message[:400]) + "..." * (len(message) > 400)
