@@ -50,6 +50,7 @@ class Table(NamedTuple):
     velocities: Floats  # linear, then angular, as the last step left them
     masses: Floats
     radii: Floats  # of a ball about the position that holds the body
+    strengths: Floats  # N that one of its leaves bears on a point; infinite if it cannot break
     # What resting.py keeps:
     marks: Floats  # the pose at which the body was last seen to move
     still: Floats  # s since then
@@ -68,7 +69,7 @@ class Motion(NamedTuple):
 class Bodies:
     def __init__(self, world: rapier3d.PhysicsWorld, friction: float) -> None:
         self.world, self._friction = world, friction
-        columns = [np.zeros((0, *row)) for row in ((7,), (6,), (), (), (7,), (), (3,))]
+        columns = [np.zeros((0, *row)) for row in ((7,), (6,), (), (), (), (7,), (), (3,))]
         self.table = Table(np.zeros(0, np.int64), *columns)
         self.by_slot: dict[int, Body] = {}
         self.by_handle: dict[rapier3d.RigidBodyHandle, Body] = {}
@@ -100,7 +101,7 @@ class Bodies:
         body = Body(owner, part, slot, handle, rigid, frame.origin, frame.scale, mass)
         self.by_slot[slot] = self.by_handle[handle] = body
         table.modes[slot], table.radii[slot], table.still[slot] = mode, radius, 0.0
-        table.masses[slot] = mass.mass
+        table.masses[slot], table.strengths[slot] = mass.mass, np.inf
         table.poses[slot] = table.marks[slot] = frame.position + frame.rotation
         table.velocities[slot] = velocity[0] + velocity[1]
         table.seats[slot] = frame.position
@@ -124,8 +125,9 @@ class Bodies:
         self._unused.append(body.slot)
         body.slot = -1
 
-    def mode(self, body: Body) -> Mode:
-        return Mode(self.table.modes[body.slot])
+    def of_collider(self, collider: rapier3d.ColliderHandle) -> Body | None:
+        parent = self.world.colliders[collider].parent
+        return None if parent is None else self.by_handle.get(parent)
 
     def frame(self, body: Body) -> Frame:
         x, y, z, i, j, k, w = self.table.poses[body.slot].tolist()

@@ -2,12 +2,13 @@
 
 import math
 
-import numpy as np
 import rapier3d
 from numpy.typing import ArrayLike
 
 from windthrow.adapters.rapier import pushes, saved
-from windthrow.adapters.rapier.bodies import Bodies, Body, Mode, set_velocity, velocity_of
+from windthrow.adapters.rapier.bodies import Bodies, Body, Mode, velocity_of
+from windthrow.adapters.rapier.contacts import Contacts
+from windthrow.adapters.rapier.crashes import collide, crush
 from windthrow.adapters.rapier.events import Event, Impact, Pick, Vanished
 from windthrow.adapters.rapier.frames import (
     FARTHEST,
@@ -17,22 +18,17 @@ from windthrow.adapters.rapier.frames import (
     quaternion,
     world_vector,
 )
-from windthrow.adapters.rapier.impacts import Contact, Impacts
 from windthrow.adapters.rapier.resting import rest
 from windthrow.adapters.rapier.settings import Settings
-from windthrow.adapters.rapier.structure import Structure
+from windthrow.adapters.rapier.structure import Shared, Structure, can_break
 from windthrow.adapters.rapier.trees import Hinge, TreeBody, way_down
 from windthrow.core.arrays import Vec3
 from windthrow.core.checks import direction3, number
 from windthrow.core.errors import WindthrowError
-from windthrow.fracture import Blast, Blow, Breakable, Island, Projectile
+from windthrow.fracture import Blow, Breakable, Island, Projectile
 from windthrow.fracture.damage.blows import as_blow, corners
-from windthrow.geometry.vectors import add_scaled, scale
+from windthrow.geometry.vectors import add_scaled, length, scale
 from windthrow.trees import Felled, GrownTree
-
-_SHATTERING_SPEED = 8.0  # m/s at which stone that stops dead breaks into all its pieces
-_FOLLOW_THROUGH = 0.7  # of the velocity lost in a contact, what comes back if a side gave way
-_SLIGHTEST_CRACK = 0.2  # of a bond's health; contacts that would do less do nothing
 
 
 class Physics:
@@ -43,7 +39,7 @@ class Physics:
             raise WindthrowError(f"expected a rapier3d.PhysicsWorld, not {type(world).__name__}")
         self.world, self._settings = world, settings or Settings()
         self._bodies = Bodies(world, self._settings.friction)
-        self._impacts = Impacts(self._bodies, self._settings)
+        self._contacts = Contacts(self._bodies, self._settings)
         self._structures: dict[Breakable, Structure] = {}
         self._settling: dict[Structure, None] = {}  # in the order of their turns
         self._hinges: list[Hinge] = []
@@ -81,7 +77,8 @@ class Physics:
         if state is not None:
             damage, unsettled, rows = saved.decode(state)
             breakable.restore(damage)
-        structure = Structure(breakable, placement, self._bodies, self._settings, self._events)
+        shared = Shared(self._bodies, self._settings, self._events, self._settling)
+        structure = Structure(breakable, placement, shared)
         structure._enter(motion, rows)
         self._structures[breakable] = structure
         if unsettled:
@@ -132,7 +129,6 @@ class Physics:
             target._leave()
         elif self._structures.get(target.breakable) is target:
             del self._structures[target.breakable]
-            self._settling.pop(target, None)
             target._leave()
 
     def clear(self) -> None:
@@ -147,8 +143,8 @@ class Physics:
 
     def update(self) -> list[Event]:
         """Follow one step of the world, and return all that has happened since the last call."""
-        dt = self.world.integration_parameters.dt
-        fall = scale(self.world.gravity.to_tuple(), dt)
+        dt, gravity = self.world.integration_parameters.dt, self.world.gravity.to_tuple()
+        fall = scale(gravity, dt)
         motion = self._bodies.read()
         moving = {body.owner for body in motion.bodies}
         for target in self._moving - moving:
@@ -156,14 +152,20 @@ class Physics:
         for target in moving:
             target.moving = target.changed = True
         self._moving = moving
-        contacts = self._impacts.find(motion, fall)
+        hard = self._contacts.hard(motion, fall)
+        heavy = self._contacts.heavy(motion, length(gravity))
         self._hinges = [hinge for hinge in self._hinges if hinge.holds(dt)]
-        for contact in contacts:
-            self._collide(contact)
+        for contact in hard:
+            self._events.append(
+                Impact(contact.point, contact.speed, contact.impulse / contact.speed)
+            )
+            collide(self._bodies, contact)
+        if heavy:
+            crush(heavy, dt)
         for body in rest(self._bodies, motion, self._settings, fall, dt):
             self._vanish(body)
         if self._settling:
-            self._settle_next()
+            next(iter(self._settling))._settle(gravity)
         events = self._events.copy()
         self._events.clear()
         return events
@@ -176,13 +178,15 @@ class Physics:
         struck = [self._bodies.by_slot[slot] for slot in slots.tolist()]
         if isinstance(blow, Projectile):
             struck = self._nearest(struck, blow.at, blow.radius)
-        loose = [part for body in struck for part in self._strike(body, blow)]
+        loose: list[Body] = []
+        for body in struck:
+            loose += body.owner._strike(body, blow) if can_break(body) else [body]
         pushes.throw(self._bodies, loose, blow, push)
 
     def settle(self, structure: Structure) -> None:
         """Let the next steps break what is overloaded, as they do by themselves after damage."""
         if self._structures.get(structure.breakable) is structure:
-            structure._needs_settling, self._settling[structure] = True, None
+            self._settling[structure] = None
 
     def thaw(self, at: ArrayLike, radius: float) -> None:
         """Free the frozen debris near `at`, as when you take away the ground that it lies on."""
@@ -208,7 +212,7 @@ class Physics:
         if found is None:
             return None
         collider, crossing = found
-        point, body = add_scaled(start, along, crossing.toi), self._body_of(collider)
+        point, body = add_scaled(start, along, crossing.toi), self._bodies.of_collider(collider)
         leaf = None
         if body is not None and isinstance(body.part, Island):
             inside = self._bodies.frame(body).to_model(point)
@@ -231,86 +235,10 @@ class Physics:
         else:
             body.owner._forget(body)
 
-    def _body_of(self, collider: rapier3d.ColliderHandle) -> Body | None:
-        parent = self.world.colliders[collider].parent
-        return None if parent is None else self._bodies.by_handle.get(parent)
-
     def _nearest(self, bodies: list[Body], point: Vec3, radius: float) -> list[Body]:
         """The one of `bodies` whose surface is nearest to `point`, if there are any."""
         handles = {body.handle for body in bodies}
         among = rapier3d.QueryFilter(predicate=lambda _, collider: collider.parent in handles)
         found = self._queries().project_point(point, True, among, radius + 0.01)
-        body = found and self._body_of(found[0])
+        body = found and self._bodies.of_collider(found[0])
         return [body] if body else []
-
-    def _strike(self, body: Body, blow: Blow) -> list[Body]:
-        """The bodies that `body` has become; just itself, if it has not split."""
-        if not _can_break(body):
-            return [body]
-        structure, frame, island = body.owner, self._bodies.frame(body), body.part
-        breakage = structure.breakable.hit(frame.blow_to_model(blow), island=island)
-        if not structure.breakable.settled:
-            self._note_damage(structure, island.held)
-        born: list[Body] = structure._apply(breakage, frame)
-        return born if breakage.splits else [body]
-
-    def _note_damage(self, structure: Structure, held: bool) -> None:
-        structure.changed = True
-        if held:
-            self.settle(structure)
-
-    def _collide(self, contact: Contact) -> None:
-        """Turn a contact into a blow on each side, and let what gave way be followed through."""
-        self._events.append(Impact(contact.point, contact.speed, contact.impulse / contact.speed))
-        cracks = []
-        for body, _, _ in contact.sides:
-            if body and body.slot >= 0 and _can_break(body) and (blow := self._blow(body, contact)):
-                frame = self._bodies.frame(body)
-                breakage = body.owner.breakable.hit(frame.blow_to_model(blow), island=body.part)
-                self._note_damage(body.owner, body.part.held)
-                cracks.append((body.owner, breakage, frame))
-        if any(breakage.detached for _, breakage, _ in cracks):
-            for body, rigid, earlier in contact.sides:
-                if rigid is None or (body and body.slot < 0):
-                    continue
-                now = np.ravel(velocity_of(rigid))
-                velocity = now + _FOLLOW_THROUGH * (earlier - now)
-                if body:
-                    self._bodies.set_velocity(body, velocity)
-                else:
-                    set_velocity(rigid, velocity)
-        for structure, breakage, frame in cracks:
-            structure._apply(breakage, frame)
-
-    def _blow(self, body: Body, contact: Contact) -> Blast | None:
-        """A blow that breaks as much of the body as the contact's energy pays for."""
-        breakable = body.owner.breakable
-        toughness, cube = breakable.substance.toughness, body.scale**3
-        shattered = contact.impulse * contact.speed / (_SHATTERING_SPEED**2 * toughness)  # kg
-        leaves = shattered / (body.owner._leaf_mass * cube)
-        if leaves < _SLIGHTEST_CRACK:
-            return None
-        share = min(1.0, shattered / (body.part.mass * cube))
-        radius = float(self._bodies.table.radii[body.slot]) * (math.sqrt(share) + share)
-        radius = max(radius, 0.1 * body.owner._leaf_size)
-        damage = toughness * min(leaves, 1.5)
-        return Blast(at=contact.point, radius=radius, inner_radius=radius / 2, damage=damage)
-
-    def _settle_next(self) -> None:
-        structure = next(iter(self._settling))
-        del self._settling[structure]
-        placement, breakable = structure._placement, structure.breakable
-        # Stress grows with size as it does with gravity.
-        gravity = scale(placement.unturn(self.world.gravity.to_tuple()), placement.scale)
-        structure._apply(breakable.settle(gravity, budget=self._settings.settle_budget), placement)
-        structure._needs_settling, structure.changed = False, True
-        if not breakable.settled:
-            self.settle(structure)
-
-
-def _can_break(body: Body) -> bool:
-    """Whether it is an island of more than one leaf."""
-    if not isinstance(body.part, Island):
-        return False
-    fragments = body.part.fragments
-    return len(fragments) > 1 or bool(body.owner.bake.hierarchy.children[fragments[0], 0] >= 0)

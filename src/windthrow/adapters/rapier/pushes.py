@@ -38,7 +38,7 @@ def throw(bodies: Bodies, struck: list[Body], blow: Blow, push: float) -> None:
             continue
         center, radius = bodies.frame(body).position, float(table.radii[body.slot])
         gap = max(0.0, triangle_distance(center, triangle) - radius)
-        reach = max(blow.radius, body.owner._leaf_size if isinstance(body.part, Island) else 1e-3)
+        reach = max(blow.radius, body.owner._leaf.size if isinstance(body.part, Island) else 1e-3)
         if gap <= blow.radius:
             speed = push * (1.0 - 0.5 * gap / reach) * min(1.0, reach / radius) ** 3
             away = vars(blow).get("direction") or _away_from(triangle, center)

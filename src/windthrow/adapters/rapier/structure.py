@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import rapier3d
@@ -20,10 +21,27 @@ from windthrow.adapters.rapier.events import Broke, Event, Vanished
 from windthrow.adapters.rapier.frames import ZERO, Frame, carried
 from windthrow.adapters.rapier.settings import Settings
 from windthrow.adapters.rapier.shapes import hull_shapes, joined, shapes_of
-from windthrow.core.arrays import Floats, Ints, frozen
-from windthrow.fracture import Bake, Breakable, Breakage, Fragment, Island, Split
+from windthrow.core.arrays import Floats, Ints, Vec3, frozen
+from windthrow.fracture import Bake, Blow, Breakable, Breakage, Fragment, Island, Split
 from windthrow.fracture.damage.graph import graph_of
 from windthrow.geometry.vectors import add, cross, scale, sub
+
+_BEARING = 0.25  # of its section's strength in tension, what a leaf bears on one point
+
+
+class Shared(NamedTuple):
+    """What the structures of one world have in common."""
+
+    bodies: Bodies
+    settings: Settings
+    events: list[Event]
+    settling: dict["Structure", None]  # in the order of their turns
+
+
+class TypicalLeaf(NamedTuple):
+    mass: float  # kg
+    size: float  # m
+    strength: float  # N that it bears on one point
 
 
 class Structure:
@@ -38,27 +56,16 @@ class Structure:
     moving: bool  # whether the last step moved any of it
     changed: bool  # whether it was damaged or has moved since it was added or last saved
 
-    def __init__(
-        self,
-        breakable: Breakable,
-        placement: Frame,
-        bodies: Bodies,
-        settings: Settings,
-        events: list[Event],
-    ) -> None:
+    def __init__(self, breakable: Breakable, placement: Frame, shared: Shared) -> None:
         self.breakable, self._placement = breakable, placement
         self.revision, self.moving, self.changed = 0, False, False
-        self._table, self._settings, self._events = bodies, settings, events
+        self._table, self._settings, self._events, self._settling = shared
         self._islands: dict[Island, Body] = {}
         self._plugs: dict[int, Body] = {}  # by index among the breakable's plugs
         self._slots = np.full(len(breakable.bake.hierarchy), -1)  # for each node that is shown
         self._offsets = np.zeros((len(self._slots), 3))  # of those nodes on their bodies
         self._shapes = shapes_of(breakable.bake, placement.scale)
-        self._needs_settling = False
-        leaves = graph_of(breakable.bake).leaves
-        self._leaf_mass = float(self.bake.volumes[leaves].mean()) * breakable.substance.density
-        diagonals = np.linalg.norm(np.diff(self.bake.bounds[leaves], axis=1), axis=2)
-        self._leaf_size = float(diagonals.mean()) * placement.scale
+        self._leaf = _typical_leaf(breakable, placement.scale)
 
     @property
     def bake(self) -> Bake:
@@ -100,7 +107,7 @@ class Structure:
         loose |= {~index: body for index, body in self._plugs.items()}
         self.changed = False
         rows = saved.rows_of(self._table, loose)
-        return saved.encode(self.breakable.save(), self._needs_settling, rows)
+        return saved.encode(self.breakable.save(), self in self._settling, rows)
 
     def _enter(self, velocity: Velocity, rows: dict[int, saved.Row] | None) -> None:
         """Make the bodies: at the placement, or where saved `rows` have them."""
@@ -123,7 +130,37 @@ class Structure:
     def _leave(self) -> None:
         for body in [*self._islands.values(), *self._plugs.values()]:
             self._forget(body)
-        self._needs_settling = self.moving = False
+        self._settling.pop(self, None)
+        self.moving = False
+
+    def _crack(self, body: Body, blow: Blow) -> Breakage:
+        """Deal a blow of the world's to one body's island. `_apply` must follow."""
+        blow = self._table.frame(body).blow_to_model(blow)
+        breakage = self.breakable.hit(blow, island=body.part)
+        self._note_damage(body)
+        return breakage
+
+    def _strike(self, body: Body, blow: Blow) -> list[Body]:
+        """Deal a blow to one body, and return the bodies that it has become."""
+        breakage = self._crack(body, blow)
+        born = self._apply(breakage, self._table.frame(body))
+        return born if breakage.splits else [body]
+
+    def _note_damage(self, body: Body) -> None:
+        if not self.breakable.settled:
+            self.changed = True
+            if body.part.held:
+                self._settling[self] = None
+
+    def _settle(self, gravity: Vec3) -> None:
+        """Take one turn at settling, and queue for another if it takes more."""
+        felt = scale(self._placement.unturn(gravity), self.scale)  # stress grows with size too
+        breakage = self.breakable.settle(felt, budget=self._settings.settle_budget)
+        self._apply(breakage, self._placement)
+        self.changed |= bool(breakage)
+        del self._settling[self]
+        if not self.breakable.settled:
+            self._settling[self] = None
 
     def _apply(self, breakage: Breakage, frame: Frame) -> list[Body]:
         """Follow a breakage in a part that lies in `frame`. Returns the new bodies."""
@@ -191,6 +228,8 @@ class Structure:
         if isinstance(part, Island):
             self._islands[part] = body
             self._show(body, part.fragments)
+            if can_break(body):
+                self._table.table.strengths[body.slot] = self._leaf.strength
         else:
             self._plugs[~key] = body
             hulls = hull_shapes(part.hulls, part.center, self.scale)
@@ -230,3 +269,20 @@ class Structure:
         bounds = self.bake.bounds[list(part.fragments)] if isinstance(part, Island) else part.bounds
         reach = np.abs(bounds - part.center).reshape(-1, 3).max(axis=0)
         return math.hypot(*reach.tolist()) * self.scale
+
+
+def can_break(body: Body) -> bool:
+    """Whether it is an island of more than one leaf."""
+    if not isinstance(body.part, Island):
+        return False
+    fragments = body.part.fragments
+    return len(fragments) > 1 or bool(body.owner.bake.hierarchy.children[fragments[0], 0] >= 0)
+
+
+def _typical_leaf(breakable: Breakable, scale: float) -> TypicalLeaf:
+    bake, substance = breakable.bake, breakable.substance
+    leaves = graph_of(bake).leaves
+    volume = float(bake.volumes[leaves].mean()) * scale**3
+    size = float(np.linalg.norm(np.diff(bake.bounds[leaves], axis=1), axis=2).mean()) * scale
+    strength = _BEARING * substance.tension * volume ** (2 / 3)
+    return TypicalLeaf(volume * substance.density, size, strength)

@@ -1,0 +1,69 @@
+"""Turns contacts into blows."""
+
+import math
+
+import numpy as np
+
+from windthrow.adapters.rapier.bodies import Bodies, Body, set_velocity, velocity_of
+from windthrow.adapters.rapier.contacts import Contact
+from windthrow.adapters.rapier.structure import Structure, can_break
+from windthrow.fracture import Blast
+
+_SHATTERING_SPEED = 8.0  # m/s at which stone that stops dead breaks into all its pieces
+_FOLLOW_THROUGH = 0.7  # of the velocity lost in a contact, what comes back if a side gave way
+_SLIGHTEST_CRACK = 0.2  # of a bond's health; contacts that would do less do nothing
+_OVERKILL = 1.5  # times the toughness: breaks out to two thirds of the radius, and cracks the rest
+
+
+def collide(bodies: Bodies, contact: Contact) -> None:
+    """Break as much of each side as the energy of a hard contact pays for.
+
+    The solver has stopped both sides as if neither could break. If one does, they get most of
+    their speed back, so that debris scatters and a heavy thing ploughs on.
+    """
+    cracks = []
+    for body in _breakable_sides(contact):
+        structure: Structure = body.owner
+        toughness = structure.breakable.substance.toughness
+        shattered = contact.impulse * contact.speed / (_SHATTERING_SPEED**2 * toughness)  # kg
+        leaves = shattered / structure._leaf.mass
+        if leaves >= _SLIGHTEST_CRACK:
+            share = min(1.0, shattered / (body.part.mass * structure.scale**3))
+            radius = float(bodies.table.radii[body.slot]) * (math.sqrt(share) + share)
+            blow = _blast(structure, contact, radius, min(leaves, _OVERKILL))
+            cracks.append((structure, structure._crack(body, blow), bodies.frame(body)))
+    if any(breakage.detached for _, breakage, _ in cracks):
+        _follow_through(bodies, contact)
+    for structure, breakage, frame in cracks:
+        structure._apply(breakage, frame)
+
+
+def crush(contact: Contact, dt: float) -> None:
+    """Break off the leaves at a contact that bears more than they can."""
+    for body in _breakable_sides(contact):
+        leaf = body.owner._leaf
+        if contact.impulse / (contact.spots * dt) > leaf.strength:
+            body.owner._strike(body, _blast(body.owner, contact, 0.5 * leaf.size, _OVERKILL))
+
+
+def _breakable_sides(contact: Contact) -> list[Body]:
+    """An earlier contact of the same step may have broken a side up already."""
+    return [body for body, _, _ in contact.sides if body and body.slot >= 0 and can_break(body)]
+
+
+def _blast(structure: Structure, contact: Contact, radius: float, wear: float) -> Blast:
+    radius = max(radius, 0.1 * structure._leaf.size)
+    damage = wear * structure.breakable.substance.toughness
+    return Blast(at=contact.point, radius=radius, inner_radius=radius / 2, damage=damage)
+
+
+def _follow_through(bodies: Bodies, contact: Contact) -> None:
+    for body, rigid, earlier in contact.sides:
+        if rigid is None or (body and body.slot < 0):
+            continue
+        now = np.ravel(velocity_of(rigid))
+        velocity = now + _FOLLOW_THROUGH * (earlier - now)
+        if body:
+            bodies.set_velocity(body, velocity)
+        else:
+            set_velocity(rigid, velocity)
