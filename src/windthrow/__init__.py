@@ -7,6 +7,7 @@ from windthrow.core.errors import WindthrowError, WindthrowWarning
 
 if TYPE_CHECKING:
     from windthrow import boxes, fracture, schedule, streaming, trees
+    from windthrow.formats.animation import write_animation
     from windthrow.formats.bakes import read_bake, write_bake
     from windthrow.formats.models import read_mesh
     from windthrow.formats.tiled import read_tiled
@@ -30,6 +31,7 @@ __all__ = [
     "schedule",
     "streaming",
     "trees",
+    "write_animation",
     "write_bake",
     "write_tree",
 ]
@@ -42,6 +44,7 @@ _HOMES = {
     "read_bake": "formats.bakes",
     "read_mesh": "formats.models",
     "read_tiled": "formats.tiled",
+    "write_animation": "formats.animation",
     "write_bake": "formats.bakes",
     "write_tree": "formats.tree",
 }

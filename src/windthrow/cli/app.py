@@ -16,7 +16,7 @@ from windthrow.core.errors import WindthrowError
 COMMANDS: tuple[str, ...] = (
     # "demo",
     "bake",
-    # "smash",
+    "smash",
     "tree",
     # "view",
     # "play",

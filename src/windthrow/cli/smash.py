@@ -1,0 +1,103 @@
+"""`windthrow smash`: break a model under physics, and write its collapse as an animation."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from windthrow.cli.messages import compile_notice, say
+from windthrow.core.errors import WindthrowError
+
+if TYPE_CHECKING:
+    from windthrow.apps.smash import Recording
+    from windthrow.fracture import Bake
+
+_MOST_PICTURES = 80  # in a GIF; a longer recording is drawn at a lower rate
+
+
+def smash(
+    model: Annotated[Path, typer.Argument(help="A model, or a GLB that `bake` wrote.")],
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", help="The animated .glb to write.")
+    ] = None,
+    picture: Annotated[Path | None, typer.Option(help="Also draw it, to this .gif.")] = None,
+    drop: Annotated[bool, typer.Option("--drop", help="Let it fall on the floor.")] = False,
+    shoot: Annotated[bool, typer.Option("--shoot", help="Fire five shots at it.")] = False,
+    blast: Annotated[bool, typer.Option("--blast", help="Blow out its base (default).")] = False,
+    substance: Annotated[
+        str, typer.Option(help="stone, concrete, brick, wood, glass, ice or metal.")
+    ] = "stone",
+    seconds: Annotated[float, typer.Option(help="The length of the animation.")] = 5.0,
+    pieces: Annotated[int, typer.Option(help="For a model that is not baked yet.")] = 200,
+    seed: Annotated[int, typer.Option(help="For a model that is not baked yet.")] = 0,
+    pattern: Annotated[str, typer.Option(help="For a model that is not baked yet.")] = "voronoi",
+    as_json: Annotated[bool, typer.Option("--json", help="Print a report for scripts.")] = False,
+) -> None:
+    """Break a model, and write its collapse as a glTF animation."""
+    if drop + shoot + blast > 1:
+        raise WindthrowError("choose one of --drop, --shoot and --blast")
+    _check_targets(model, output, picture)
+
+    import windthrow as wt
+    from windthrow.apps import smash as staging
+    from windthrow.core.checks import positive
+    from windthrow.formats.bakes import is_bake
+    from windthrow.fracture.damage.substance import as_substance
+
+    made_of = as_substance(substance)
+    positive("--seconds", seconds, staging.LONGEST)
+    way: staging.Way = "drop" if drop else "shoot" if shoot else "blast"
+    with compile_notice():
+        if is_bake(model):
+            bake = wt.read_bake(model)
+        else:
+            bake = wt.fracture.bake(wt.read_mesh(model), pieces=pieces, seed=seed, pattern=pattern)
+        recording = staging.smash(bake, way, substance=made_of, seconds=seconds)
+        written = write_recording(bake, recording, output, picture)
+    report = {
+        "way": way,
+        "pieces": len(bake.hierarchy.leaves),
+        "islands": recording.islands,
+        "broken_bonds": recording.broken_bonds,
+        "frames": len(recording.frames),
+        "files": written,
+    }
+    summary = f"Broke it into {recording.islands:,} parts; wrote {' and '.join(written)}"
+    print(json.dumps(report)) if as_json else say(summary)
+
+
+def write_recording(
+    bake: "Bake", recording: "Recording", output: Path | None, picture: Path | None
+) -> list[str]:
+    """The files written. With no way to draw, the animation still is, and a warning says why."""
+    from windthrow import write_animation
+
+    written = []
+    if output is not None:
+        write_animation(bake, recording.frames, output, rate=recording.rate)
+        written.append(str(output))
+    if picture is not None:
+        stride = -(-len(recording.frames) // _MOST_PICTURES)
+        try:
+            from windthrow.adapters.panda3d import motion_pictures, save_gif
+
+            images = list(motion_pictures(bake, recording.frames[::stride], floor=recording.floor))
+        except WindthrowError as error:
+            if output is None:
+                raise
+            say(f"warning: no picture was drawn: {error}")
+        else:
+            save_gif(images, picture, rate=recording.rate / stride)
+            written.append(str(picture))
+    return written
+
+
+def _check_targets(model: Path, output: Path | None, picture: Path | None) -> None:
+    if output is None and picture is None:
+        raise WindthrowError("say where it goes: -o smashed.glb, --picture smashed.gif, or both")
+    for flag, path, suffix in (("-o", output, ".glb"), ("--picture", picture, ".gif")):
+        if path is not None and path.suffix.lower() != suffix:
+            raise WindthrowError(f"cannot write {path}: {flag} takes a {suffix} file")
+        if path is not None and path.exists() and model.exists() and path.samefile(model):
+            raise WindthrowError(f"cannot write {path}: it is the model itself")
