@@ -53,6 +53,8 @@ def tree(
         raise WindthrowError("say where the tree goes: -o tree.glb, --picture tree.png, or both")
     if output is not None and output.suffix.lower() not in (".glb", ".toml"):
         raise WindthrowError(f"cannot write {output}: -o takes a .glb, or a .toml for the species")
+    if picture is not None and picture.suffix.lower() not in _PICTURES:
+        raise WindthrowError(f"cannot write {picture}: --picture takes {', '.join(_PICTURES)}")
     kind = _find(names[0]).in_season(season)
     with compile_notice():
         grown = Tree(kind, seed).at(math.inf if age is None else age)

@@ -12,9 +12,21 @@ from windthrow.core.arrays import Vec3
 from windthrow.core.kernel import helper, kernel
 from windthrow.core.random import branch as branch_key
 from windthrow.core.random import uniform
-from windthrow.geometry.vectors import add_scaled, cross, dot, scale, unit
+from windthrow.geometry.vectors import add_scaled, cross, scale, unit
 from windthrow.trees.form import along_curve, floor_under, room_ahead
-from windthrow.trees.tables import DIE_BACK, NEVER, UP, Row, Table, blend, jitter, lerp, put, vec
+from windthrow.trees.tables import (
+    DIE_BACK,
+    NEVER,
+    UP,
+    Row,
+    Table,
+    across,
+    blend,
+    jitter,
+    lerp,
+    put,
+    vec,
+)
 
 MAX_SEGMENTS = 40
 _BASE_NODES = 3  # extra ones, that draw the trunk's flare
@@ -153,7 +165,7 @@ def _fork(
     else:  # side by side, more than one above the other
         level = scale(unit(cross(heading, UP)), 1.0 if (forked + parent.key) & 1 else -1.0)
         aside = add_scaled(level, jitter(fork.key, 1), 0.7)
-    aside = _across(aside, heading)
+    aside = across(aside, heading)
     angle = order.fork * (1.0 + 0.2 * draws[1])
     way = _tilt(heading, aside, 0.65 * angle)
     most = (parent.length - node.arc) * (1.15 if index == 0 else 0.95 + 0.1 * draws[2])
@@ -176,11 +188,6 @@ def _inherit(parent: Row, index: int, child: Row, key: int) -> None:
 
 
 @helper
-def _across(vector: Vec3, axis: Vec3) -> Vec3:
-    return unit(add_scaled(vector, axis, -dot(vector, axis)))
-
-
-@helper
 def _tilt(axis: Vec3, aside: Vec3, angle: float) -> Vec3:
     sine, cosine = maths.sin_cos(angle)
     return add_scaled(scale(axis, cosine), aside, sine)
@@ -199,7 +206,7 @@ def _frame(branch: Row, nodes: Table) -> None:
     for index in range(branch.first, branch.last + 1):
         before, after = nodes[max(index - 1, branch.first)], nodes[min(index + 1, branch.last)]
         along = UP if index == 0 else unit(add_scaled(vec(after.at), vec(before.at), -1.0))
-        side = _across(side, along)
+        side = across(side, along)
         put(nodes[index].along, along)
         put(nodes[index].side, side)
 
@@ -246,14 +253,14 @@ def _aim(order: Row, parent: Row, child: Row, nodes: Table, around: float, share
     at, along = blend(vec(before.at), vec(after.at), between), vec(before.along)
     draws = jitter(child.key, 0)
     aside = _tilt(vec(before.side), cross(along, vec(before.side)), around + 0.35 * draws[0])
-    aside = (aside[0], aside[1] * (1.0 - 0.97 * order.flatten), aside[2])
+    aside = (aside[0], aside[1] * (1.0 - 0.97 * order.flatness), aside[2])
     if parent.parent >= 0:  # towards the light, not back through the crown
         aside = add_scaled(unit(aside), unit((at[0], 0.0, at[2])), 0.5)
     if share < 0.0:  # to be shed: any of the angles that a crown shows at once
         share = lerp(0.15, 0.9, uniform(child.key, 8))
     angle = along_curve(order.angle, share) + 0.16 * draws[1]
     put(child.origin, at)
-    put(child.heading, _tilt(along, _across(aside, along), angle))
+    put(child.heading, _tilt(along, across(aside, along), angle))
     child.birth = lerp(before.time, after.time, between)
     child.forked, child.progress = 0, 0.0
 

@@ -71,9 +71,9 @@ def _clothe(
 
         along, side = vec(after.along), vec(after.side)
         aside = add_scaled(scale(side, cosine), cross(along, side), sine)
-        if foliage.flatten > 0.0 and branch.order > 0:
+        if foliage.flatness > 0.0 and branch.order > 0:
             level = scale(unit(cross(along, UP)), 1.0 if number & 1 else -1.0)
-            aside = blend(aside, level, foliage.flatten)
+            aside = blend(aside, level, foliage.flatness)
         way = add_scaled(scale(along, spread[1]), aside, spread[0]) if number > 0 else along
         _unfold(foliage, leaf, way, size * foliage.card)
         _enclose(branch, leaf)
@@ -105,7 +105,7 @@ def _unfold(foliage: Row, leaf: Row, way: Vec3, size: float) -> None:
     x, height, z = vec(leaf.at)
     if way[1] < 0.0 and height + way[1] * size < 0.3 * size:  # clear of the ground
         way = unit((way[0], 0.3, way[2]))
-    light = add_scaled(UP, unit((x, 0.0, z)), 0.9 * (1.0 - foliage.flatten) + 0.05)
+    light = add_scaled(UP, unit((x, 0.0, z)), 0.9 * (1.0 - foliage.flatness) + 0.05)
     light = add_scaled(light, (twist[0], stray[2], twist[2]), 1.6 * foliage.scatter)
     right = scale(unit(cross(way, light)), 0.5 * size * foliage.aspect)
     if abs(right[1]) > height:

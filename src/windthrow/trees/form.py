@@ -24,7 +24,7 @@ def _floats(names: str) -> dict[str, type]:
 
 # Fields are named as in the species, but angles are in radians.
 ORDER = record(
-    **_floats("start spacing phyllotaxis length ratio overhang flatten gravity upturn wander"),
+    **_floats("start spacing phyllotaxis length ratio overhang flatness gravity upturn wander"),
     **_floats("fork fork_from fork_to thickness segment"),
     whorl=np.int64,
     forks=np.int64,
@@ -39,7 +39,7 @@ FORM = record(
     twig_tint=VECTOR,
 )
 FOLIAGE = record(
-    **_floats("card size_variation aspect spacing angle flatten droop scatter color_variation"),
+    **_floats("card size_variation aspect spacing angle flatness droop scatter color_variation"),
     trail=float,
     placement=np.int64,
     cluster=np.int64,

@@ -23,7 +23,7 @@ from windthrow.trees.sprigs import leaf_material
 from windthrow.trees.tables import Table
 from windthrow.trees.wood import skin
 
-LOD_SHARES = (1.0, 0.38, 0.11)  # of the mature tree's triangles
+LOD_SHARES = (1.0, 0.38, 0.09)  # of the mature tree's triangles
 _LOWEST_QUALITY = 1e-5
 
 

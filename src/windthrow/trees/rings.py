@@ -8,7 +8,18 @@ from windthrow.core.arrays import Floats
 from windthrow.core.kernel import helper, kernel
 from windthrow.geometry.vectors import unit
 from windthrow.trees.girth import radius_at_joint
-from windthrow.trees.tables import VECTOR, Row, Table, blend, lerp, own_clock, put, record, vec
+from windthrow.trees.tables import (
+    VECTOR,
+    Row,
+    Table,
+    across,
+    blend,
+    lerp,
+    own_clock,
+    put,
+    record,
+    vec,
+)
 
 EVER = -1.0  # in place of a clock: all that the tree ever bears, each part at its full size
 MAX_SIDES = 30
@@ -59,9 +70,9 @@ def choose_rings(
 
 @helper
 def _sides(branch: Row, quality: float) -> int:
-    sides = (1.2 + 19.0 * math.sqrt(branch.radius)) * lerp(0.28, 1.0, quality)
+    sides = (1.2 + 19.0 * math.sqrt(branch.radius)) * lerp(0.22, 1.0, quality)
     if branch.parent < 0:
-        sides = max(2.0 * sides, 10.0 * quality)
+        sides = max(lerp(1.1, 2.0, quality) * sides, 10.0 * quality)
     return min(max(int(sides), 3), MAX_SIDES)
 
 
@@ -78,9 +89,10 @@ def _ring_branch(
     count: int,
 ) -> int:
     sides = _sides(branch, quality)
-    stride = 1 if quality > 0.6 else 2 if quality > 0.2 or index == 0 else 3
+    stride = min(int(1.45 / math.sqrt(quality)), 3 if index == 0 else 5)
+    widening = 1.0 if index == 0 else 1.0 + 1.8 / (sides * sides)  # a polygon of the same girth
     swell = shoulder = neck = 0.0  # the collar is full up to the first, and gone at the second
-    if branch.forked == 0 and index > 0 and sides > 4 and quality > 0.6:
+    if branch.forked == 0 and index > 0 and sides > 4 and stride == 1:
         shoulder = 0.8 * radius_at_joint(branch, nodes)
         swell = min(_COLLAR, 1.15 * shoulder / branch.radius - 1.0)
         neck = shoulder + 3.0 * branch.radius
@@ -91,6 +103,7 @@ def _ring_branch(
             joint += 1
         ring = rings[count]
         _sample(nodes[joint], nodes[joint + 1], arc, ring)
+        ring.radius *= widening
         if arc < neck:
             ring.radius *= 1.0 + swell * min((neck - arc) / (neck - shoulder), 1.0)
         if role == TUBE and (arc >= branch.length or ring.time >= now):
@@ -114,7 +127,8 @@ def _sample(before: Row, after: Row, arc: float, ring: Row) -> None:
     along = blend(vec(before.along), vec(after.along), share)
     side = blend(vec(before.side), vec(after.side), share)
     if 0.0 < share < 1.0:
-        along, side = unit(along), unit(side)
+        along = unit(along)
+        side = across(side, along)
     put(ring.at, blend(vec(before.at), vec(after.at), share))
     put(ring.along, along)
     put(ring.side, side)

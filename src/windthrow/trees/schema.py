@@ -39,6 +39,9 @@ def from_table(kind: type[_Settings], table: Any, where: str = "") -> _Settings:
     known = [field.name for field in dataclasses.fields(kind)]
     for key in table:
         if key not in known:
+            for field in dataclasses.fields(kind):
+                if isinstance(field.default, Settings) and key in vars(field.default):
+                    raise WindthrowError(f"the key {key!r} belongs under [{field.name}]")
             raise unknown_name(f"{where} key".strip(), key, known)
     try:
         return kind(**table)
@@ -60,16 +63,19 @@ def linear_color(text: str) -> Vec3:
     return red, green, blue
 
 
-def setting(default: Any, check: _Check) -> Any:
-    return dataclasses.field(default=default, metadata={"check": check})
+def setting(default: Any, check: _Check, *ends: float) -> Any:
+    return dataclasses.field(default=default, metadata={"check": check, "range": ends})
 
 
 def number(default: float, low: float, high: float) -> Any:
-    return setting(default, partial(_number, low=low, high=high))
+    return setting(default, partial(_number, low=low, high=high), low, high)
 
 
 def count(default: int, low: int, high: int) -> Any:
-    return setting(default, lambda name, value: checks.whole_number(name, whole(value), low, high))
+    def check(name: str, value: Any) -> int:
+        return checks.whole_number(name, whole(value), low, high)
+
+    return setting(default, check, low, high)
 
 
 def whole(value: Any) -> Any:
@@ -87,7 +93,7 @@ def curve(default: tuple[float, ...], low: float, high: float) -> Any:
             raise WindthrowError(f"{name} must hold 1 to {MAX_CURVE_POINTS} numbers")
         return tuple(_number(name, item, low, high) for item in values)
 
-    return setting(default, check)
+    return setting(default, check, low, high)
 
 
 def choice(*options: str) -> Any:

@@ -12,7 +12,7 @@ from windthrow.core.arrays import Floats, Vec3
 from windthrow.core.kernel import kernel
 from windthrow.geometry.box import Box
 from windthrow.geometry.capsule import Capsule
-from windthrow.geometry.vectors import add_scaled, dot, length, load, sub, unit
+from windthrow.geometry.vectors import add_scaled, length, load, sub, unit
 from windthrow.trees.living import ARC
 from windthrow.trees.tables import blend, lerp, ramp, vec
 
@@ -87,20 +87,27 @@ def _trunk(line: _Line, is_rooted: bool) -> list[Capsule]:
     radii[0] = min(radii[0], (top[1] if is_rooted else length(sub(top, foot))) / 2)
     radii = list(itertools.accumulate(radii, min))
 
-    inner = [min(max(arc, radii[0]), span - radii[-1]) for arc in arcs[1:-1]]
-    joints = [section(line, start + arc)[0] for arc in inner]
-    a = (0.0, radii[0], 0.0) if is_rooted else _towards(foot, [*joints, top][0], radii[0])
-    ends = [a, *joints, _towards(top, [a, *joints][-1], radii[-1])]
+    joints = [section(line, start + arc)[0] for arc in arcs[1:-1]]
+    is_squat = arcs[1] < 1.5 * radii[0] or span - arcs[-2] < 1.5 * radii[-1]
+    guides = [] if is_squat else joints  # the round ends of a squat piece reach past its joints
+    a = (0.0, radii[0], 0.0) if is_rooted else _towards(foot, [*guides, top][0], radii[0])
+    b = _towards(top, [a if is_rooted else foot, *guides][-1], radii[-1])
+    if is_squat:
+        joints = [blend(a, b, arc / span) for arc in arcs[1:-1]]
+    ends = [a, *joints, b]
     return [Capsule(*row) for row in zip(ends, ends[1:], radii, strict=False)]
 
 
 def _cover(line: _Line, joint: Vec3) -> float:
-    """The radius about the axis from the origin to `joint` that holds the trunk at `_WALKER`."""
+    """The radius at which the lowest capsule, aimed at `joint`, holds the trunk at `_WALKER`."""
     above = next(index for index, point in enumerate(line) if point[1] > _WALKER)
     low, high = line[above - 1], line[above]
-    center, radius = section(line, lerp(low[ARC], high[ARC], ramp(_WALKER, low[1], high[1])))
-    axis = unit(joint)
-    return radius + length(add_scaled(center, axis, -dot(center, axis)))
+    (x, _, z), radius = section(line, lerp(low[ARC], high[ARC], ramp(_WALKER, low[1], high[1])))
+    cover = radius
+    for _ in range(3):  # the axis starts one radius up, so the two are found together
+        share = ramp(_WALKER, cover, joint[1])
+        cover = radius + length((x - share * joint[0], 0.0, z - share * joint[2]))
+    return cover
 
 
 def _towards(start: Vec3, goal: Vec3, distance: float) -> Vec3:

@@ -5,6 +5,7 @@ type them into files. A curve lists values from a branch's base to its tip.
 """
 
 import codecs
+import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -52,7 +53,7 @@ class Level(Settings):
     length: float = number(20.0, 0.02, 100)  # m, at most
     ratio: float = number(0.6, 0.01, 20)  # length, as a share of what is left of the parent
     overhang: float = number(0.0, 0, 1)  # 0 stops at the crown's envelope, 1 ignores it
-    flatten: float = number(0.0, 0, 1)  # 1 sets the branches in level sprays
+    flatness: float = number(0.0, 0, 1)  # 1 sets the branches in level sprays
     gravity: float = number(0.3, 0, 20)  # about the radians by which a branch sags
     upturn: float = number(0.5, -5, 5)  # about the radians by which its tip rises
     wander: float = number(0.25, 0, 1)  # about the radians by which a segment strays
@@ -111,7 +112,7 @@ class Foliage(Settings):
     )  # card lengths of leaves behind a growing trunk's or limb's tip
     cluster: int = count(1, 1, 24)  # cards at each tip
     angle_deg: float = number(50.0, 0, 120)  # from the branch
-    flatten: float = number(0.0, 0, 1)  # 1 sets the cards in two level ranks
+    flatness: float = number(0.0, 0, 1)  # 1 sets the cards in two level ranks
     droop: float = number(0.1, -2, 5)  # pull of a card's tip towards the ground
     scatter: float = number(0.5, 0, 1)  # disorder in how the cards point and face
     color: str = schema.color("#4f7a28")  # sRGB
@@ -235,7 +236,9 @@ def _parse(data: bytes) -> dict[str, Any]:
     try:
         table = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise WindthrowError(f"it is not valid TOML: {error}") from None
+        place = re.search(r"at line (\d+)", str(error))
+        line = ": " + text.split("\n")[int(place[1]) - 1].strip()[:60] if place else ""
+        raise WindthrowError(f"it is not valid TOML: {error}{line}") from None
     if not table:
         raise WindthrowError("it holds no settings")
     return table

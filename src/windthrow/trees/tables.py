@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from windthrow.core.arrays import Vec3
 from windthrow.core.kernel import helper
 from windthrow.core.random import branch as branch_key
-from windthrow.geometry.vectors import add_scaled, sub
+from windthrow.geometry.vectors import add_scaled, dot, perpendicular, sub, unit
 
 Table = NDArray[Any]  # of records
 Row = Any  # one record
@@ -90,6 +90,13 @@ def lerp(start: float, end: float, share: float) -> float:
 @helper
 def blend(start: Vec3, end: Vec3, share: float) -> Vec3:
     return add_scaled(start, sub(end, start), share)
+
+
+@helper
+def across(vector: Vec3, axis: Vec3) -> Vec3:
+    """The unit vector nearest to `vector` at right angles to the unit `axis`."""
+    rest = add_scaled(vector, axis, -dot(vector, axis))
+    return unit(rest) if dot(rest, rest) > 1e-12 else perpendicular(axis)
 
 
 @helper

@@ -22,7 +22,7 @@ from windthrow.trees.species import Species, find_species
 from windthrow.trees.timber import Moments, Strike, Timber
 from windthrow.trees.timeline import Timeline, make_timeline
 
-_LEAF_WEIGHT = 0.12  # kg for each square metre of card
+_LEAF_WEIGHT = 0.05  # kg for each square metre of card
 
 
 class Tree:
