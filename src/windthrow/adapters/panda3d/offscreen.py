@@ -60,10 +60,7 @@ def quietly() -> Iterator[None]:
 def open_context() -> tuple[GraphicsEngine, GraphicsOutput]:
     """A new engine, which must be kept, and the tiny buffer that hosts its context."""
     with quietly():
-        for pipe in _pipes():
-            if pipe is None or not pipe.is_valid():
-                continue
-            _PIPES.append(pipe)
+        for pipe in pipes(offscreen=True):
             engine = GraphicsEngine()
             size = WindowProperties.size(16, 16)
             host = engine.make_output(
@@ -111,14 +108,27 @@ def draw_frame(host: GraphicsOutput) -> None:
         clock.mode = mode
 
 
-def _pipes() -> Iterator[GraphicsPipe | None]:
+def has_display() -> bool:
+    return not sys.platform.startswith("linux") or bool(os.environ.get("DISPLAY"))
+
+
+def pipes(*, offscreen: bool) -> Iterator[GraphicsPipe]:
+    """The ways to reach a driver that work here, the best first."""
+    for pipe in _candidates(offscreen):
+        if pipe is not None and pipe.is_valid():
+            _PIPES.append(pipe)
+            yield pipe
+
+
+def _candidates(offscreen: bool) -> Iterator[GraphicsPipe | None]:
     # One thread cannot hold both a GLX and an EGL context: first try the kind that is open.
     yield from (window.get_pipe() for window in GraphicsEngine.get_global_ptr().windows)
     selection = GraphicsPipeSelection.get_global_ptr()
     selection.get_num_pipe_types()  # loads the configured module, so that it stays the default
-    if sys.platform.startswith("linux"):
+    if offscreen and sys.platform.startswith("linux"):
         yield selection.make_module_pipe("p3headlessgl")
-    yield selection.make_default_pipe()
+    if has_display():
+        yield selection.make_default_pipe()
 
 
 def _framebuffer(color: bool) -> FrameBufferProperties:

@@ -45,7 +45,7 @@ class Scene:
     """A branch of your scene graph, lit by a sun and a sky.
 
     Below `root`, and in every argument, coordinates are windthrow's: metres, Y up, right-handed.
-    Nothing outside `root` is changed, and `close` takes all of it away again.
+    Outside `root`, only bit 27 of the camera's mask is changed. `close` takes all of it away.
     """
 
     def __init__(
@@ -64,6 +64,7 @@ class Scene:
         if not runs_shaders(base.win):
             raise no_driver()
         self._window, self._camera, self._rig = base.win, base.cam, base.camera
+        self._camera.node().camera_mask &= ~CASTERS  # some nodes are for the shadow maps alone
         self._mount = (base.render if parent is None else parent).attach_new_node("windthrow")
         self._mount.set_mat(frames.to_engine())
         self.root: NodePath = self._mount.attach_new_node("scene")
@@ -225,7 +226,7 @@ class Scene:
         for shader, tag in list(self._shadow_tags.items())[self._tags_taught :]:
             maps.teach(tag, RenderState.make(ShaderAttrib.make(shader, 100)))
             self._tags_taught += 1
-        maps.set_active(not self.root.is_hidden(self._camera.node().camera_mask & ~CASTERS))
+        maps.set_active(not self.root.is_hidden(self._camera.node().camera_mask))
         sun = self._inputs["sun"][:3].astype(float)
         if self._held is not None:
             maps.hold(sun, *self._held)

@@ -1,15 +1,21 @@
 """A ShowBase set up for these shaders, for programs that have none of their own yet."""
 
 import builtins
-import os
 import sys
 from typing import Any
 
-from panda3d.core import AntialiasAttrib, load_prc_file_data
+from panda3d.core import AntialiasAttrib, GraphicsPipe, load_prc_file_data
 from PIL import Image
 
 from windthrow.adapters.panda3d.images import texture_image
-from windthrow.adapters.panda3d.offscreen import in_software, no_driver, quietly, runs_shaders
+from windthrow.adapters.panda3d.offscreen import (
+    has_display,
+    in_software,
+    no_driver,
+    pipes,
+    quietly,
+    runs_shaders,
+)
 from windthrow.core import checks
 from windthrow.core.errors import WindthrowError
 
@@ -29,7 +35,7 @@ def open_window(
     samples = checks.whole_number("samples", samples, 0, 16)
     if hasattr(builtins, "base"):
         raise WindthrowError("a ShowBase is already open; use that one, or destroy it first")
-    if not offscreen and sys.platform.startswith("linux") and not os.environ.get("DISPLAY"):
+    if not offscreen and not has_display():
         raise WindthrowError("there is no display to open a window on: DISPLAY is not set")
     settings = [
         f"win-size {width} {height}",
@@ -47,12 +53,13 @@ def open_window(
     with quietly():
         base = ShowBase(windowType="none")
         base.windowType = "offscreen" if offscreen else "onscreen"
-        opened = _open(base)
+        opened = any(_open(base, pipe) for pipe in pipes(offscreen=offscreen))
     if not opened or not runs_shaders(base.win):
         base.destroy()
         if opened or offscreen:
             raise no_driver()
         raise WindthrowError("cannot open a window: the display does not answer, or has no OpenGL")
+    base.graphicsEngine.open_windows()
     base.disable_mouse()
     base.render.set_antialias(
         AntialiasAttrib.M_multisample if samples > 1 else AntialiasAttrib.M_none
@@ -70,12 +77,10 @@ def draws_in_software(base: Any) -> bool:
     return in_software(base.win)
 
 
-def _open(base: Any) -> bool:
-    warns = base.notify.getWarning()
+def _open(base: Any, pipe: GraphicsPipe) -> bool:
+    warns, base.pipe = base.notify.getWarning(), pipe
     base.notify.setWarning(False)
     try:
-        return bool(base.open_default_window(startDirect=False, requireWindow=False))
-    except Exception:  # ShowBase raises nothing narrower when there is no pipe
-        return False
+        return bool(base.open_main_window(pipe=pipe, requireWindow=False))
     finally:
         base.notify.setWarning(warns)

@@ -24,6 +24,8 @@ void paint(inout Surface surface) {
     vec2 at = mat2(0.8, 0.6, -0.6, 0.8) * surface.uv;
     float dry = patches(0.11 * at) + 0.6 * patches(0.6 * surface.uv);
     float grain = 0.3 * patches(3.1 * at) + 0.35 * patches(13.0 * surface.uv);
-    surface.albedo *= 1.0 + dry * vec3(0.5, 0.28, 0.2) + grain;
+    vec3 color = surface.albedo;  // grass varies, and a grey floor hardly does
+    float living = clamp(1.5 * (color.g - color.b) / (color.g + 1e-6), 0.12, 1.0);
+    surface.albedo *= 1.0 + living * (dry * vec3(0.5, 0.28, 0.2) + grain);
 #endif
 }
