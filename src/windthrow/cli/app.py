@@ -18,7 +18,7 @@ COMMANDS: tuple[str, ...] = (
     "bake",
     "smash",
     "tree",
-    # "view",
+    "view",
     # "play",
     "arena",
     "edit",

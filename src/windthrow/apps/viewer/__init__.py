@@ -1,0 +1,28 @@
+"""`windthrow view`: look at a model, a bake or a species, and hit it."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from windthrow.adapters.panda3d import open_window, save_picture, screenshot
+from windthrow.apps.viewer.source import Source
+from windthrow.apps.viewer.viewer import Viewer
+
+__all__ = ["Source", "view"]
+
+_SIZE = (1280, 800)
+
+
+def view(source: Source, picture: Path | None = None) -> None:
+    """Run until the window is closed; or with `picture`, draw one frame to that file."""
+    content = source.load()
+    base = open_window(f"{source.title} - windthrow", _SIZE, offscreen=picture is not None)
+    try:
+        Viewer(base, source, content)
+        if picture is None:
+            with suppress(SystemExit):  # how ShowBase says that its window was closed
+                base.run()
+        else:
+            base.taskMgr.step()
+            save_picture(screenshot(base), picture)
+    finally:
+        base.destroy()

@@ -1,0 +1,50 @@
+"""Coloured lines over a scene, which neither take its light nor cast shadows."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from panda3d.core import (
+    ColorAttrib,
+    Geom,
+    GeomLines,
+    GeomNode,
+    GeomVertexArrayFormat,
+    GeomVertexData,
+    GeomVertexFormat,
+)
+
+from windthrow.adapters.panda3d import Scene
+
+
+class Lines:
+    def __init__(self, scene: Scene, *, thickness: float, through: bool) -> None:
+        """With `through`, they show through what is in front of them."""
+        self._node = scene.root.get_parent().attach_new_node(GeomNode("lines"))
+        self._node.set_attrib(ColorAttrib.make_vertex())
+        self._node.set_render_mode_thickness(thickness)
+        self._node.set_bin("fixed", 0)
+        self._node.set_depth_test(not through)
+        layout = GeomVertexArrayFormat()
+        layout.add_column("vertex", 3, Geom.NT_float32, Geom.C_point)
+        layout.add_column("color", 3, Geom.NT_float32, Geom.C_color)
+        self._format = GeomVertexFormat.register_format(layout)
+
+    def show(self, segments: NDArray[np.float64], colors: ArrayLike) -> None:
+        """`segments` has shape (n, 2, 3), and `colors` is one sRGB colour or one for each."""
+        self.clear()
+        if not len(segments):
+            return
+        rows = np.empty((len(segments), 2, 6), np.float32)
+        rows[:, :, :3], rows[:, :, 3:] = segments, np.reshape(colors, (-1, 1, 3))
+        data = GeomVertexData("lines", self._format, Geom.UH_static)
+        data.modify_array_handle(0).copy_data_from(rows.ravel())
+        lines = GeomLines(Geom.UH_static)
+        lines.add_next_vertices(2 * len(segments))
+        geom = Geom(data)
+        geom.add_primitive(lines)
+        self._node.node().add_geom(geom)
+
+    def clear(self) -> None:
+        self._node.node().remove_all_geoms()
+
+    def close(self) -> None:
+        self._node.remove_node()

@@ -1,0 +1,117 @@
+"""Views that follow breakables and trees, with and without physics."""
+
+import numpy as np
+import pytest
+import rapier3d
+from panda3d.core import LQuaternionf
+
+import windthrow as wt
+from tests.drawing.rig import baked, block, covered, differing, draws, greens, overlap, shot
+from windthrow.adapters import panda3d as draw
+from windthrow.adapters.rapier import Physics
+
+BLAST = wt.fracture.Blast(at=(0, 1.7, 0), radius=1.0, damage=50)
+
+
+@pytest.fixture(scope="module")
+def bake():
+    return baked(block(), 30)
+
+
+@pytest.fixture
+def physics(scene):
+    scene.look((2, 2.5, 7), (0, 1, 0))
+    world = rapier3d.PhysicsWorld(gravity=(0, -9.81, 0))
+    world.add_collider(rapier3d.Collider.halfspace((0, 1, 0)))
+    return Physics(world)
+
+
+def one_by_one(scene, fragments, poses, scale=1.0):
+    """The same pieces as plain nodes, moved by Panda3D."""
+    for fragment, (*place, x, y, z, w) in zip(fragments, poses, strict=True):
+        node = scene.root.attach_new_node("piece")
+        node.set_pos_quat_scale(tuple(place), LQuaternionf(w, x, y, z), scale)
+        for mesh in (fragment.skin, fragment.cap):
+            scene.add(mesh, parent=node).set_pos(*-fragment.center)
+
+
+def test_every_frontier_looks_like_the_model(base, scene, physics, bake):
+    model = scene.add(block())
+    intact = shot(base, scene)
+    model.remove_node()
+    view = draw.BreakableView(scene, bake)
+    assert differing(shot(base, scene), intact) < 0.002
+    view.show(bake.hierarchy.leaves)
+    assert differing(shot(base, scene), intact) < 0.002
+    view.show([])
+    assert not covered(shot(base, scene)).any()
+
+
+def test_a_view_follows_a_collapse_in_one_draw_a_material(base, scene, physics, bake):
+    wall = physics.add(wt.fracture.Breakable(bake), position=(0.5, 0, 0), scale=1.2)
+    view = draw.BreakableView(scene, wall)
+    assert greens(shot(base, scene)) == 0
+    physics.hit(BLAST, push=2)
+    for _ in range(20):
+        physics.step()
+        scene.update(1 / 60)
+    followed = shot(base, scene)
+    assert len(wall.fragments) > 8
+    assert draws(view.node) == 2
+    assert greens(followed) > 0.005
+    view.close()
+    one_by_one(scene, [bake.fragment(index) for index in wall.fragments], wall.poses, 1.2)
+    assert differing(followed, shot(base, scene)) < 0.002
+
+
+def test_pieces_far_from_where_they_began_are_not_culled(base, scene, bake):
+    scene.look((500, 1, 7), (500, 1, 0))
+    view = draw.BreakableView(scene, bake)
+    assert not covered(shot(base, scene)).any()
+    view.show([0], [(500, 1, 0, 0, 0, 0, 1)])
+    assert covered(shot(base, scene)).mean() > 0.1
+
+
+def test_without_physics_a_breakable_shows_its_frontier(base, scene, physics, bake):
+    wall = wt.fracture.Breakable(bake)
+    view = draw.BreakableView(scene, wall)
+    intact = shot(base, scene)
+    assert draws(view.node) == 1
+    wall.hit(BLAST)
+    assert differing(shot(base, scene), intact) < 0.002
+    assert draws(view.node) == 2
+
+
+@pytest.mark.parametrize(
+    ("fragments", "poses"),
+    [([-1], None), ([999], None), ([0.5], None), ([0], [(0, 0, 0)]), ([0], [(np.nan,) * 7])],
+)
+def test_bad_fragments_and_poses_are_refused(scene, bake, fragments, poses):
+    with pytest.raises(wt.WindthrowError, match=r"fragments|poses"):
+        draw.BreakableView(scene, bake).show(fragments, poses)
+
+
+def test_colliders_grow_with_a_tree_and_are_kept_once_it_is_mature(scene, physics):
+    oak = wt.trees.Tree("oak", seed=3)
+    body = physics.add_tree(oak.at(1))
+    view = draw.TreeView(scene, body, lod=2)
+    assert physics.pick((-5, 1.5, 0), (1, 0, 0)) is None
+    view.age = oak.mature_age
+    struck = physics.pick((-5, 1.5, 0), (1, 0, 0))
+    assert struck.target is body
+    view.age += 10
+    assert physics.pick((-5, 1.5, 0), (1, 0, 0)).collider == struck.collider
+
+
+def test_a_view_follows_a_falling_tree(base, scene, physics):
+    scene.look((0, 4, 35), (0, 4, 0))
+    body = physics.add_tree(wt.trees.Tree("oak", seed=3).at(20), position=(-2, 0, 0))
+    draw.TreeView(scene, body, lod=2)
+    upright = covered(shot(base, scene))
+    draw.TreeView(scene, physics.fell(body, body.tree.cut(0, 0.1), toward=(1, 0, 0)), lod=2)
+    assert overlap(covered(shot(base, scene)), upright) > 0.95
+    for _ in range(240):
+        physics.step()
+        scene.update(1 / 60)
+    lying = covered(shot(base, scene))
+    assert np.nonzero(lying)[1].mean() > np.nonzero(upright)[1].mean() + 15

@@ -1,0 +1,176 @@
+"""The viewer, offscreen through its own input methods, and in a real window."""
+
+import numpy as np
+import pytest
+
+import windthrow as wt
+from tests.drawing.rig import baked, block, differing, greens, require_driver, under_xvfb
+from tests.support import require_program
+from windthrow.adapters import panda3d as draw
+from windthrow.apps.viewer import Source, panel
+from windthrow.apps.viewer.viewer import Viewer
+from windthrow.cli.app import run
+
+MIDDLE = (364, 150)  # of what the panel leaves free
+TETRAHEDRON = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
+
+
+@pytest.fixture
+def open_viewer():
+    require_driver()
+    base = draw.open_window(size=(480, 300), offscreen=True, samples=0)
+
+    def open_viewer(name):
+        source = Source(str(name), pieces=6)
+        return Viewer(base, source, source.load())
+
+    yield open_viewer
+    base.destroy()
+
+
+def look(viewer):
+    """The picture to the right of the panel."""
+    viewer.update(0.0)
+    viewer.base.graphicsEngine.render_frame()
+    return np.asarray(draw.screenshot(viewer.base), int)[:, 270:]
+
+
+def drag(viewer, start, end):
+    viewer.point(*start)
+    viewer.press("orbit")
+    viewer.point(*end)
+    viewer.release()
+
+
+def set_control(viewer, label, share=0.5):
+    _, top, bottom = next(row for row in viewer.panel.rows if row[0].label == label)
+    x = panel.MARGIN + panel.LEFT + share * (panel.RIGHT - panel.LEFT)
+    at = x, panel.MARGIN + (top + bottom) / 2
+    drag(viewer, at, at)
+
+
+def wait(viewer, seconds):
+    for _ in range(round(10 * seconds)):
+        viewer.update(0.1)
+
+
+def test_a_bake_explodes_coarsens_shows_overlays_and_breaks(open_viewer, tmp_path):
+    wt.write_bake(baked(block(), 30), tmp_path / "wall.glb")
+    viewer = open_viewer(tmp_path / "wall.glb")
+    look(viewer)
+    set_control(viewer, "Explode", 0.0)
+    whole = look(viewer)
+    assert greens(whole) < 0.002
+    set_control(viewer, "Explode", 0.6)
+    apart = look(viewer)
+    assert greens(apart) > 0.01
+    seen = [apart]
+    for label in ("Hulls", "Bonds", "Stress"):
+        set_control(viewer, label)
+        seen.append(look(viewer))
+        assert min(differing(seen[-1], other) for other in seen[:-1]) > 0.005
+        set_control(viewer, label)
+    set_control(viewer, "Pieces", 0.0)
+    assert greens(look(viewer)) == 0
+    assert "Pieces: 1," in viewer.subject.facts
+
+    set_control(viewer, "Explode", 0.0)
+    drag(viewer, (470, 10), (470, 10))  # a miss
+    wait(viewer, 0.5)
+    assert differing(look(viewer), whole) < 0.002
+    drag(viewer, MIDDLE, MIDDLE)
+    wait(viewer, 0.5)
+    assert greens(look(viewer)) > 0.01
+    viewer.key("r")
+    assert differing(look(viewer), whole) < 0.002
+    drag(viewer, MIDDLE, (420, 150))
+    assert differing(look(viewer), whole) > 0.05
+    assert "Pieces: 1," in viewer.subject.facts
+
+
+def test_a_changed_file_reloads_and_a_broken_one_leaves_the_last(open_viewer, tmp_path):
+    model = tmp_path / "Tétra.OBJ"
+    model.write_text(TETRAHEDRON)
+    viewer = open_viewer(model)
+    viewer.key("h")
+    model.write_text(TETRAHEDRON.replace("v 0 1 0", "v 0 12 0"))
+    wait(viewer, 1)
+    assert "1 x 12 x 1 m" in viewer.subject.facts
+    assert [each.on for each in viewer.subject.controls if each.label == "Hulls"] == [True]
+    model.write_text("v 0 0 0\nf 1 2 3\n")
+    wait(viewer, 1)
+    assert viewer.trouble
+    assert "1 x 12 x 1 m" in viewer.subject.facts
+    model.unlink()
+    wait(viewer, 1)
+    model.write_text(TETRAHEDRON)
+    wait(viewer, 1)
+    assert not viewer.trouble
+    assert "1 x 1 x 1 m" in viewer.subject.facts
+
+
+def test_a_species_has_age_season_and_capsules_and_falls_when_clicked(open_viewer, tmp_path):
+    wt.trees.SPECIES["oak"].save(tmp_path / "oak.toml")
+    viewer = open_viewer(tmp_path / "oak.toml")
+    before, mature = look(viewer), viewer.subject.facts
+    for label, share in (("Season", 0.9), ("Capsules", 0.5), ("Age", 0.3)):
+        set_control(viewer, label, share)
+        before, last = look(viewer), before
+        assert differing(before, last) > 0.01
+    young = viewer.subject.facts
+    assert float(young.split()[0]) < 0.7 * float(mature.split()[0])
+    viewer.subject.hit(np.array([0.0, 0.5, 9.0]), np.array([0.0, 0.0, -1.0]))
+    wait(viewer, 3)
+    assert float(viewer.subject.facts.split()[0]) < 1
+    assert differing(look(viewer), before) > 0.01
+
+
+@pytest.mark.parametrize(("name", "message"), [("oka", "'oak'"), ("absent.glb", "absent.glb")])
+def test_what_cannot_be_opened_gets_one_line(capsys, name, message):
+    assert run(["view", name]) == 1
+    (line,) = (line for line in capsys.readouterr().err.splitlines() if "Compiling" not in line)
+    assert message in line
+
+
+def test_a_real_window_takes_real_keys_and_clicks(tmp_path):
+    wt.write_bake(baked(block(), 30), tmp_path / "wall.glb")
+    require_program("xdotool")
+    assert under_xvfb(REAL_WINDOW, tmp_path).endswith("closed 0")
+
+
+REAL_WINDOW = """
+import subprocess
+from windthrow.apps import viewer
+from windthrow.cli.app import run
+
+def xdotool(words):
+    subprocess.run(["xdotool", *words.split()], check=True)
+
+def until(condition):
+    for _ in range(50):
+        if condition():
+            return
+        yield
+    raise AssertionError("the window did not answer")
+
+def script(self):
+    window = self.base.win.get_window_handle().get_int_handle()
+    xdotool(f"windowfocus {window} mousemove --window {window} 364 150 key h")
+    yield from until(lambda: self.subject.controls[2].on)
+    xdotool("click 4")
+    yield from until(lambda: self.orbit.zoom < 1)
+    facts = self.subject.facts
+    xdotool("click 1")
+    yield from until(lambda: self.subject.facts != facts)
+    xdotool("key Escape")
+    yield from until(lambda: False)
+
+class Scripted(viewer.Viewer):
+    def __init__(self, base, *arguments):
+        super().__init__(base, *arguments)
+        steps = script(self)
+        base.taskMgr.add(lambda task: next(steps) or task.cont)
+
+viewer.Viewer, viewer._SIZE = Scripted, (480, 300)
+print("closed", run(["view", "wall.glb"]))
+"""
