@@ -19,7 +19,7 @@ COMMANDS: tuple[str, ...] = (
     "smash",
     "tree",
     "view",
-    # "play",
+    "play",
     "arena",
     "edit",
     # "warmup",

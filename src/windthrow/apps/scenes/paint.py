@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
 from windthrow import Texture
+from windthrow.core.arrays import Floats
 
 Field = NDArray[np.floating[Any]]
 
@@ -27,7 +28,7 @@ def noise(
     return np.asarray(field / field.std(), np.float32)
 
 
-def ramp(values: ArrayLike, start: float, end: float) -> Field:
+def ramp(values: ArrayLike, start: float, end: float | Floats) -> Floats:
     """A smooth step from 0 at `start` to 1 at `end`, which may be the lower of the two."""
     along = np.clip((np.asarray(values) - start) / (end - start), 0.0, 1.0)
     return np.asarray(along * along * (3 - 2 * along))

@@ -5,13 +5,11 @@ from functools import cache
 import numpy as np
 
 from windthrow import Material, Mesh
-from windthrow.apps.scenes.lattice import unit
-from windthrow.apps.scenes.mason import circle
+from windthrow.apps.scenes.lathe import lathe
 from windthrow.apps.scenes.paint import blend, noise, normal_map, ramp, texture
-from windthrow.core.arrays import Floats
 from windthrow.core.maths import TAU
 
-_HEIGHT, _SIDES = 0.6, 40
+_HEIGHT = 0.6
 # (radius, height) in metres: out along the foot, up the outside, over the lip and down the inside.
 _OUTLINE = (
     *((0.05, 0.0), (0.1, 0.0), (0.105, 0.0), (0.1, 0.03), (0.085, 0.05), (0.14, 0.14)),
@@ -24,27 +22,12 @@ _OUTLINE = (
 @cache
 def vase() -> Mesh:
     """A blue and white vase 0.6 m high, with walls about 14 mm thick."""
-    profile = _rounded(_rounded(np.array(_OUTLINE)))
-    profile = np.vstack([(0, profile[0, 1]), profile, (0, profile[-1, 1])])
-    slopes = unit(np.gradient(profile, axis=0))
-    sines, cosines = circle(np.arange(_SIDES + 1) % _SIDES * (TAU / _SIDES)).T
-
-    def spun(radii: Floats, heights: Floats) -> Floats:
-        x, z = np.outer(radii, sines), np.outer(radii, cosines)
-        return np.column_stack([x.ravel(), heights.repeat(_SIDES + 1), z.ravel()])
-
-    ids = np.arange(len(profile) * (_SIDES + 1)).reshape(len(profile), -1)
-    lower = np.dstack([ids[:-1, :-1], ids[:-1, 1:], ids[1:, 1:]])[1:]  # none at either pole
-    upper = np.dstack([ids[:-1, :-1], ids[1:, 1:], ids[1:, :-1]])[:-1]
-    inside = np.arange(len(profile)) > profile[:, 1].argmax()
-    down = np.where(inside, 0.02, 1 - profile[:, 1] / _HEIGHT * 0.98)  # plain glaze at the top
-    return Mesh(
-        spun(*profile.T),
-        np.vstack([lower, upper]).reshape(-1, 3),
-        normals=spun(slopes[:, 1], -slopes[:, 0]),
-        uvs=np.column_stack([(ids % (_SIDES + 1)).ravel() * 4 / _SIDES, down.repeat(_SIDES + 1)]),
-        materials=[_glaze()],
-    )
+    body = lathe(_OUTLINE, sides=40)
+    heights = body.positions[:, 1]
+    inside = np.arange(len(heights)) > np.flatnonzero(heights == heights.max())[0]
+    down = np.where(inside, 0.02, 1 - heights / _HEIGHT * 0.98)  # plain glaze at the image's top
+    uvs = np.column_stack([4 * body.uvs[0][:, 0], down])
+    return Mesh(body.positions, body.triangles, normals=body.normals, uvs=uvs, materials=[_glaze()])
 
 
 @cache
@@ -53,12 +36,6 @@ def clay() -> Material:
     grit = noise(np.random.default_rng(21), 128, 6, 60)
     color = blend((0.72, 0.43, 0.28), (0.82, 0.56, 0.39), ramp(grit, -2, 2))
     return Material(name="clay", texture=texture(color), normal_map=normal_map(0.003 * grit, 1.0))
-
-
-def _rounded(path: Floats) -> Floats:
-    """`path` with its corners cut, by Chaikin's rule."""
-    pairs = np.stack([0.75 * path[:-1] + 0.25 * path[1:], 0.25 * path[:-1] + 0.75 * path[1:]], 1)
-    return pairs.reshape(-1, 2)
 
 
 def _glaze() -> Material:

@@ -1,0 +1,228 @@
+"""The game: its screens, and the systems that make a frame."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from windthrow import Mesh, WindthrowError
+from windthrow.adapters.panda3d import Detail, Shadows
+from windthrow.apps.sandbox import saves, sites
+from windthrow.apps.sandbox.controls import Controls
+from windthrow.apps.sandbox.grid import TILE, tile_at
+from windthrow.apps.sandbox.hud import Hud, TitleScreen
+from windthrow.apps.sandbox.sounds import Sounds
+from windthrow.apps.sandbox.stock import Stock
+from windthrow.apps.sandbox.tools import TOOLS, Tools
+from windthrow.apps.sandbox.world import RADIUS, VISIBILITY, World
+from windthrow.schedule import App, Stage, in_state, world_is_live, world_left
+from windthrow.streaming import Budget, SaveFile, Streamer
+
+_AUTOSAVE = 15.0  # seconds
+_FIELD_OF_VIEW = 58.0  # degrees, from the top of the screen to the bottom
+_BUDGET = Budget(attaches=1, detaches=1)
+_COVERED_BUDGET = Budget(attaches=4, steps=4, attach_seconds=0.03, detaches=16)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    seed: int | None = None  # None for that of the save
+    guest: Mesh | None = None  # the user's own model
+    detail: Detail
+    shadows: Shadows
+    repeatable: bool = False  # load tiles inline and by count, so that every run is the same
+    clock: Callable[[], float] = time.perf_counter  # for `rapier_seconds`
+
+
+class Game:
+    """Call `app.update` and then draw, for as long as it is `running`; then `close` it.
+
+    The states are "preparing", then "world" and "menu" by turns.
+    """
+
+    world: World  # of the present visit, or of the last one, emptied
+    _tools: Tools
+
+    def __init__(self, base: Any, save: SaveFile, options: Options) -> None:
+        self._whereabouts = saves.read_whereabouts(save, options.seed)
+        self.running, self.tool = True, TOOLS[0]
+        self.rapier_seconds = 0.0  # spent in its steps so far
+        self._base, self._save, self._options = base, save, options
+        self._saved_at = 0.0
+        base.camLens.set_near_far(0.06, 3 * VISIBILITY)
+        base.camLens.set_min_fov(_FIELD_OF_VIEW)
+        self.controls, self.sounds = Controls(base), Sounds(base)
+        self.hud, self.title = Hud(base, TOOLS), TitleScreen(base)
+        self.stock = Stock(options.guest, options.detail)
+        self.app = App("preparing", world_live=False, max_steps=4)
+        self.far, self.near = self._streamers()
+        self._add_systems(self.app)
+
+    @property
+    def covered(self) -> bool:
+        """Whether the loading screen hides the world."""
+        return self.far.covered or self.near.covered
+
+    def close(self) -> None:
+        """Save, and free the world."""
+        try:
+            if self.app.world_live:
+                self._free_world(self.app)
+        finally:
+            self.controls.close()
+            self.sounds.close()
+
+    def _streamers(self) -> tuple[Streamer, Streamer]:
+        """One for all that is seen, and one for what only matters within reach."""
+        shared: dict[str, Any] = {"budget": _BUDGET, "covered_budget": _COVERED_BUDGET}
+        if self._options.repeatable:
+            shared["clock"] = lambda: 0.0
+        far = Streamer(
+            load=lambda key: self.world.load(key),
+            attach=lambda key, tile: self.world.attach(key, tile),
+            detach=lambda key: self.world.detach(key),
+            changes=lambda key: self.world.changes(key),
+            save=self._save,
+            tile_size=TILE,
+            radius=RADIUS,
+            workers=0 if self._options.repeatable else 1,
+            **shared,
+        )
+        near = Streamer(
+            load=lambda key: None,
+            attach=lambda key, data: self.world.approach(key, data),
+            detach=lambda key: self.world.woods.soften(key),
+            tile_size=TILE,
+            radius=1,
+            workers=0,
+            **shared,
+        )
+        return far, near
+
+    def _add_systems(self, app: App) -> None:
+        app.on_enter("world")(self._enter_world)
+        app.on_enter("menu")(self._enter_menu)
+        app.system(Stage.NET)(self._poll)
+        app.system(Stage.INPUT, when=in_state("preparing"))(self._prepare)
+        app.system(Stage.INPUT, when=in_state("menu"))(self._use_menu)
+        app.system(Stage.INPUT, when=world_is_live)(self._play)
+        app.system(Stage.STREAM, when=world_is_live, before="streaming")(self._focus)
+        app.add(self.far, self.near)
+        app.system(Stage.STREAM, when=world_is_live, after="streaming")(self._look_after_save)
+        app.system(Stage.STREAM, when=world_left, after="streaming")(self._free_world)
+        app.system(Stage.SIMULATE, when=world_is_live)(self._simulate)
+        app.system(Stage.PRESENT, when=world_is_live)(self._present)
+
+    def _poll(self, _: App) -> None:
+        self.controls.poll()
+
+    def _prepare(self, app: App) -> None:
+        self.hud.show(False)
+        self.title.show_progress(self.stock.progress, self.stock.activity)
+        if "escape" in self.controls.pressed:
+            self.running = False
+        elif self.stock.wait(None if self._options.repeatable else 0.1):
+            app.set_state("world")
+
+    def _use_menu(self, app: App) -> None:
+        if "q" in self.controls.pressed:
+            self.running = False
+        elif "enter" in self.controls.pressed:
+            app.set_state("world")
+
+    def _enter_menu(self, app: App) -> None:
+        app.world_live = False
+        self.controls.capture_mouse(False)
+        self.hud.show(False)
+        self.title.show_menu()
+
+    def _enter_world(self, app: App) -> None:
+        last = self._whereabouts
+        self.world = World(self._base, self.stock, self._save, last.seed, self._options.shadows)
+        self._tools = Tools(self.world, self.sounds)
+        player = self.world.player
+        if last.feet is None:
+            self._teleport(sites.HOME_VIEW)
+        else:
+            player.place(*last.feet)
+            player.yaw, player.pitch = last.yaw, last.pitch
+        self._note_whereabouts()
+        self.controls.capture_mouse(True)
+        app.world_live = True
+
+    def _free_world(self, _: App) -> None:
+        self._note_whereabouts()
+        self.near.leave()
+        self.far.leave()
+        self.world.scene.close()
+        self._save.flush()
+
+    def _play(self, app: App) -> None:
+        player = self.world.player
+        if "escape" in self.controls.pressed:
+            app.set_state("menu")
+        if self.covered:
+            return
+        player.turn(self.controls, app.dt)
+        for key in self.controls.pressed:
+            if key in ("mouse1", "e") and (notice := self._tools.use(self.tool)):
+                self.hud.notify(notice)
+            elif key.isdigit():
+                self.tool = TOOLS[int(key) - 1]
+            elif key.startswith("wheel"):
+                step = 1 if key == "wheel_down" else -1
+                self.tool = TOOLS[(TOOLS.index(self.tool) + step) % len(TOOLS)]
+            elif key == "t":
+                self._teleport(sites.far_view(self.world.seed, tile_at(*player.feet[::2])))
+            elif key == "h":
+                self._teleport(sites.HOME_VIEW)
+
+    def _teleport(self, view: sites.Spot) -> None:
+        self.world.stand_player(view.x, view.z)
+        self.world.player.yaw, self.world.player.pitch = view.yaw, 0.1
+
+    def _focus(self, _: App) -> None:
+        self.far.focus = self.near.focus = self.world.player.feet[::2].tolist()
+
+    def _look_after_save(self, app: App) -> None:
+        """Stop rather than play on over a tile that is missing, or a save that is not written."""
+        for key, error in (self.far.failed | self.near.failed).items():
+            raise WindthrowError(f"cannot load tile {key}: {error}") from error
+        if self._save.error:
+            raise self._save.error
+        if app.time - self._saved_at > _AUTOSAVE:
+            self._saved_at = app.time
+            self.far.checkpoint()
+            self._note_whereabouts()
+
+    def _note_whereabouts(self) -> None:
+        player = self.world.player
+        x, y, z = player.feet.tolist()
+        self._whereabouts = saves.Whereabouts(self.world.seed, (x, y, z), player.yaw, player.pitch)
+        saves.write_whereabouts(self._save, self._whereabouts)
+
+    def _simulate(self, app: App) -> None:
+        world, clock = self.world, self._options.clock
+        if self.covered:
+            return  # debris must not fall before the ground beneath it has come
+        start = clock()
+        world.physics.world.step()
+        self.rapier_seconds += clock() - start
+        for event in world.physics.update():
+            self._tools.mark(event)
+        world.woods.grow(app.dt)
+        world.player.walk(self.controls, app.dt)
+        x, y, z = world.player.feet.tolist()
+        if y < -3:  # pressed through the ground by something heavy
+            world.stand_player(x, z)
+
+    def _present(self, app: App) -> None:
+        """The world is drawn under the loading screen too, which compiles its shaders."""
+        self.world.present(self.tool, app.dt)
+        self.hud.show(not self.covered)
+        self.hud.select(TOOLS.index(self.tool))
+        self.hud.update(app.dt)
+        if self.covered:
+            self.title.show_progress(self.far.progress, self.far.waiting_for or "almost there")
+        else:
+            self.title.hide()

@@ -1,0 +1,75 @@
+"""The two ways to run the game: in a window, or as the tour."""
+
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from windthrow import Mesh
+from windthrow.adapters.panda3d import Detail, Shadows, draws_in_software, open_window
+from windthrow.apps.sandbox.game import Game, Options
+from windthrow.apps.sandbox.tour import Report, play_tour
+from windthrow.streaming import SaveFile
+
+_FINE = Options(
+    detail=Detail(distances=(24.0, 55.0, 110.0)),
+    shadows=Shadows(reach=(32.0, 130.0), resolution=2048),
+)
+_MODEST = Options(  # for a processor that has to draw
+    detail=Detail(distances=(12.0, 24.0, 38.0), shadows=16.0),
+    shadows=Shadows(reach=(32.0, 110.0), resolution=1024),
+)
+
+
+def play(
+    save: Path,
+    *,
+    seed: int | None = None,
+    model: Mesh | None = None,
+    size: tuple[int, int] = (1280, 720),
+) -> None:
+    """Play in a window until the player quits. The world is kept in the file `save`."""
+    with _window(size, offscreen=False) as base, SaveFile(save) as file:
+        options = replace(_MODEST if draws_in_software(base) else _FINE, seed=seed, guest=model)
+        with closing(Game(base, file, options)) as game:
+            base.userExit = lambda: setattr(game, "running", False)  # when the window is closed
+            last = time.perf_counter()
+            while game.running:
+                now = time.perf_counter()
+                game.app.update(now - last)
+                base.taskMgr.step()
+                last = now
+
+
+def tour(
+    folder: Path,
+    *,
+    save: Path | None = None,
+    seed: int | None = None,
+    model: Mesh | None = None,
+    size: tuple[int, int] = (960, 540),
+    rate: int = 10,
+) -> Report:
+    """Play the tour offscreen, and write its pictures, tour.gif and report.json into `folder`."""
+    options = replace(_MODEST, seed=seed, guest=model, repeatable=True)
+    with (
+        _window(size, offscreen=True) as base,
+        tempfile.TemporaryDirectory(prefix="windthrow-") as scratch,
+        SaveFile(save or Path(scratch, "tour.save")) as file,
+        closing(Game(base, file, options)) as game,
+    ):
+        return play_tour(base, game, folder, rate)
+
+
+@contextmanager
+def _window(size: tuple[int, int], *, offscreen: bool) -> Iterator[Any]:
+    base = open_window(
+        "windthrow", size, offscreen=offscreen, samples=0 if offscreen else 4, sound=not offscreen
+    )
+    try:
+        yield base
+    finally:
+        base.destroy()

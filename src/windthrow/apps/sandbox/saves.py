@@ -1,0 +1,98 @@
+"""The sandbox's own records in a save file. docs/sandbox.md gives their layout."""
+
+import json
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from windthrow import WindthrowError
+from windthrow.core import checks
+from windthrow.streaming import SaveFile
+
+Pose = tuple[float, ...]  # a position, then an xyzw rotation
+Plot = tuple[int, int]  # where a wild tree stands: (x, z) in whole decimetres
+
+_VERSION = 1
+_PLAYER = "sandbox"
+_FARTHEST = 1e6  # metres from the origin
+
+
+@dataclass(frozen=True)
+class Whereabouts:
+    """The seed of a world, and where its player was last."""
+
+    seed: int
+    feet: tuple[float, float, float] | None = None
+    yaw: float = 0.0
+    pitch: float = 0.0
+
+
+@dataclass(frozen=True)
+class SavedTree:
+    """A planted tree, a stump or a log."""
+
+    species: str
+    seed: int
+    age: float
+    cuts: str  # GrownTree.cuts in hexadecimal
+    pose: Pose
+    growing: bool
+
+
+def read_whereabouts(save: SaveFile, seed: int | None) -> Whereabouts:
+    """What `save` holds, or a new world if it is empty. A `seed` must agree with the saved one."""
+    data = save.get(_PLAYER)
+    if data is None:
+        if save.keys():
+            raise WindthrowError("this save belongs to another game; choose another with --save")
+        return Whereabouts(seed or 0)
+    record = _decode(data)
+    try:
+        feet = record["feet"] and checks.vector3("feet", record["feet"])
+        checks.number("distance", max(map(abs, feet or [0])), high=_FARTHEST)
+        yaw, pitch = (checks.number(name, record[name]) for name in ("yaw", "pitch"))
+        found = Whereabouts(checks.whole_number("seed", record["seed"]), feet, yaw, pitch)
+    except (KeyError, WindthrowError) as error:
+        raise _damaged() from error
+    if seed not in (None, found.seed):
+        raise WindthrowError(
+            f"this save holds the world of seed {found.seed}, not {seed}; "
+            "leave out --seed, or choose another file with --save"
+        )
+    return found
+
+
+def write_whereabouts(save: SaveFile, whereabouts: Whereabouts) -> None:
+    save.put(_PLAYER, _encode(asdict(whereabouts)))
+
+
+def encode_trees(felled: set[Plot], trees: list[SavedTree]) -> bytes:
+    return _encode({"felled": sorted(felled), "trees": [asdict(tree) for tree in trees]})
+
+
+def decode_trees(data: bytes | None) -> tuple[set[Plot], list[SavedTree]]:
+    if data is None:
+        return set(), []
+    record = _decode(data)
+    try:
+        return {(x, z) for x, z in record["felled"]}, [SavedTree(**row) for row in record["trees"]]
+    except (KeyError, TypeError, ValueError) as error:
+        raise _damaged() from error
+
+
+def _encode(record: dict[str, Any]) -> bytes:
+    return json.dumps({"version": _VERSION, **record}).encode()
+
+
+def _decode(data: bytes) -> dict[str, Any]:
+    try:
+        record: dict[str, Any] = json.loads(data)
+        newer = record["version"] > _VERSION
+    except (KeyError, TypeError, ValueError) as error:
+        raise _damaged() from error
+    if newer:
+        raise WindthrowError("this save was written by a newer windthrow; update to open it")
+    return record
+
+
+def _damaged() -> WindthrowError:
+    return WindthrowError("this save is damaged; choose another file with --save")

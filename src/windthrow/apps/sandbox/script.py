@@ -1,0 +1,130 @@
+"""The tour: what a player might do in a minute, told as key presses and mouse movements."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from windthrow.apps.sandbox import grid
+from windthrow.apps.sandbox.controls import LOOK, RADIANS_A_PIXEL
+from windthrow.apps.sandbox.game import Game
+from windthrow.apps.sandbox.landscape import site_level
+from windthrow.core.arrays import Vec3
+
+RATE = 60  # frames a second
+FILM, CUT = "film", "cut"
+
+# One item a frame: FILM if it may go into the film, CUT if not, or else the name of a picture
+# that must be taken of it.
+Frames = Iterator[str]
+
+_LONGEST_WALK = 20.0  # seconds, after which a walker who is stuck gives up
+
+
+class Script:
+    """Places are in metres east of, above and south of the middle of the home tile."""
+
+    def __init__(self, base: Any, game: Game) -> None:
+        self._send, self._game = base.messenger.send, game
+
+    def frames(self) -> Frames:
+        yield CUT
+        yield from self._load(CUT)
+        yield from self._fell_a_tree()
+        yield from self._bring_down_the_tower()
+        yield from self._travel()
+        yield from self._tap("escape", "menu")
+
+    def _fell_a_tree(self) -> Frames:
+        yield from self._tap("3", CUT)
+        yield from self._aim((1, 5, 0), 0.1, CUT)
+        yield "start"
+        yield from self._walk((3, 27), FILM)
+        yield from self._walk((-8.4, 15.2), CUT)
+        yield from self._aim((-8.5, 0.9, 13), 0.3, CUT)
+        for stroke in range(3):
+            if self._game.world.woods.groves[grid.HOME].own:
+                break
+            yield from self._wait(0.3, FILM)
+            yield from self._tap("mouse1", FILM)
+            yield from self._wait(0.1, FILM)
+            yield FILM if stroke else "chop"
+        yield from self._walk((-1.0, 20.5), CUT)
+        yield from self._aim((-7, 4.5, 6), 0.1, CUT)
+        yield from self._wait(3.0, FILM)
+        yield "felled"
+
+    def _bring_down_the_tower(self) -> Frames:
+        yield from self._tap("2", CUT)
+        yield from self._walk((22, 13), CUT)
+        for target in ((11, 1.6, -2), (9, 1.6, -0.7)):
+            yield from self._aim(target, 0.2, CUT)
+            yield from self._wait(0.3, FILM)
+            yield from self._tap("mouse1", FILM)
+            yield from self._wait(0.6, FILM)
+        yield "blast"
+        yield from self._wait(3.5, FILM)
+        yield from self._wait(4.0, CUT)
+        yield "collapsed"
+
+    def _travel(self) -> Frames:
+        yield from self._look_from_home("before leaving")
+        yield from self._tap("t", "teleport")
+        yield from self._load(FILM)
+        yield from self._tap("4", "far away")
+        self._send(LOOK, [0, 90])
+        yield from self._wait(0.3, FILM)
+        yield from self._tap("mouse1", FILM)
+        yield from self._wait(3.0, FILM)
+        yield "sapling"
+        yield from self._tap("2", CUT)
+        yield from self._look_from_home("returned")
+        yield from self._wait(1.0, FILM)
+
+    def _look_from_home(self, picture: str) -> Frames:
+        yield from self._tap("h", CUT)
+        yield from self._load(CUT)
+        yield from self._walk((-2, 23), CUT)
+        yield from self._aim((0, 3.5, 0), 0.3, CUT)
+        yield picture
+
+    def _tap(self, key: str, frame: str) -> Frames:
+        self._send(key)
+        self._send(f"{key}-up")
+        yield frame
+
+    def _wait(self, seconds: float, frame: str) -> Frames:
+        return iter([frame] * round(seconds * RATE))
+
+    def _load(self, frame: str) -> Frames:
+        while self._game.covered:
+            yield frame
+
+    def _walk(self, goal: tuple[float, float], frame: str) -> Frames:
+        """Run to `goal`, on whichever keys lead there from the way that the player faces."""
+        player = self._game.world.player
+        self._send("shift")
+        for _ in range(round(_LONGEST_WALK * RATE)):
+            east, south = np.add(grid.middle(grid.HOME), goal) - player.feet[::2]
+            distance = math.hypot(east, south)
+            if distance < 0.7:
+                break
+            bearing = math.atan2(-east, -south) - player.yaw
+            for quarter, key in enumerate("wasd"):
+                leads_there = math.cos(bearing - quarter * math.pi / 2) > 0.38
+                if leads_there != (key in self._game.controls.held):
+                    self._send(key if leads_there else f"{key}-up")
+            yield frame
+        for key in ("shift", *"wasd"):
+            self._send(f"{key}-up")
+
+    def _aim(self, target: Vec3, seconds: float, frame: str) -> Frames:
+        world, (x, z) = self._game.world, grid.middle(grid.HOME)
+        point = np.add(target, (x, site_level(world.seed, grid.HOME), z))
+        for left in range(round(seconds * RATE), 0, -1):
+            east, up, south = point - world.player.eye
+            right = math.remainder(world.player.yaw - math.atan2(-east, -south), math.tau)
+            down = world.player.pitch - math.atan2(up, math.hypot(east, south))
+            self._send(LOOK, [angle / left / RADIANS_A_PIXEL for angle in (right, down)])
+            yield frame

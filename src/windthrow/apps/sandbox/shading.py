@@ -1,0 +1,61 @@
+"""What the sandbox's own shaders are made from."""
+
+from functools import cache
+from importlib.resources import files
+
+import numpy as np
+from panda3d.core import NodePath, OmniBoundingVolume, SamplerState, Texture
+from PIL import Image
+
+from windthrow import Material, Mesh
+from windthrow.core.arrays import Floats, Longs
+
+
+@cache
+def glsl(name: str) -> str:
+    """A file of glsl/, after the code that they all share."""
+    folder = files(__package__) / "glsl"
+    return "\n".join((folder / part).read_text("utf-8") for part in ("turf.glsl", name))
+
+
+def texture_of(image: Image.Image) -> Texture:
+    """A mipmapped texture with the image's foot at v = 0, whose values are read as they are."""
+    texture = Texture()
+    texture.setup_2d_texture(*image.size, Texture.T_unsigned_byte, Texture.F_rgba)
+    texture.set_ram_image(image.convert("RGBA").tobytes("raw", "BGRA", 0, -1))
+    texture.minfilter = SamplerState.FT_linear_mipmap_linear
+    return texture
+
+
+def cards(places: Floats, material: Material) -> Mesh:
+    """A square for each of `places`, with all four corners there, for a shader to spread out."""
+    first = 4 * np.arange(len(places))[:, None]
+    return Mesh(
+        places.repeat(4, axis=0),
+        (first + np.array([0, 1, 2, 0, 2, 3])).reshape(-1, 3),
+        normals=np.tile((0, 1, 0), (4 * len(places), 1)),
+        uvs=np.tile([(0, 0), (1, 0), (1, 1), (0, 1)], (len(places), 1)),
+        materials=[material],
+    )
+
+
+def never_cull(node: NodePath) -> None:
+    """For a mesh that its shader moves anywhere."""
+    node.node().set_bounds(OmniBoundingVolume())
+    node.node().set_final(True)
+
+
+class Table:
+    """A shader input that holds four floats in each of its cells."""
+
+    def __init__(self, node: NodePath, name: str, rows: int, columns: int) -> None:
+        self._texture = Texture(name)
+        self._texture.setup_2d_texture(columns, rows, Texture.T_float, Texture.F_rgba32)
+        self._texture.minfilter = self._texture.magfilter = SamplerState.FT_linear
+        self._texture.make_ram_image()
+        self._shape = (rows, columns, 4)
+        node.set_shader_input(name, self._texture)
+
+    def write(self, rows: slice | Longs, columns: slice, values: Floats) -> None:
+        cells = np.frombuffer(self._texture.modify_ram_image(), np.float32).reshape(self._shape)
+        cells[rows, columns] = values[..., [2, 1, 0, 3]]  # Panda3D keeps them as BGRA

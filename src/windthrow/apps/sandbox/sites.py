@@ -1,0 +1,97 @@
+"""What is built on each tile. A site lies within its own tile, so one tile saves its damage."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+from windthrow.apps.sandbox import grid
+from windthrow.apps.sandbox.grid import Key
+from windthrow.core import maths, random
+
+GUEST = "guest"  # the name under which the user's own model is built
+_QUARTER = math.pi / 2
+
+
+@dataclass(frozen=True)
+class Spot:
+    """A model, a species or a point of view, placed on the ground plan."""
+
+    name: str
+    x: float
+    z: float
+    yaw: float = 0.0  # radians about +Y
+
+
+@dataclass(frozen=True)
+class Site:
+    name: str
+    buildings: tuple[Spot, ...]
+    trees: tuple[Spot, ...] = ()
+
+
+_CASTLE = Site(
+    "castle",
+    (
+        Spot("arch", 0, 6),
+        Spot("wall", -8.9, 6.6, math.pi),
+        Spot("wall", 9.2, 6.2, -0.12),
+        Spot("tower", 8.5, -3.5, -0.35),
+        Spot("chapel", -11, -7, 0.5),
+    ),
+    (Spot("pine", -8.5, 13), Spot("birch", 17, 12), Spot("oak", -22, 0, 2.0)),
+)
+_HOME = Site("castle", (*_CASTLE.buildings, Spot(GUEST, 6.5, 15)), _CASTLE.trees)
+_GATE = Site(
+    "gate",
+    (Spot("arch", 0, 0), Spot("wall", 8.9, 0), Spot("wall", -9.3, -1.4, 2.8)),
+    (Spot("pine", 9, 6), Spot("oak", -12, -9, 1.0)),
+)
+_BRIDGE = Site("bridge", (Spot("bridge", 0, 0, _QUARTER),), (Spot("oak", -13, -16),))
+_IN_THE_WILD = (
+    Site("watchtower", (Spot("tower", 0, 0), Spot("wall", 8.2, 1)), (Spot("pine", 9, 7),)),
+    Site("chapel", (Spot("chapel", 0, 0), Spot("arch", 0, 12)), (Spot("oak", -10, 2),)),
+    Site("walls", (Spot("wall", 0, 5), Spot("wall", -5.5, 0, _QUARTER)), (Spot("birch", 1, 0),)),
+)
+
+
+HOME_VIEW = Spot("home", 37.0, 70.0, 0.12)
+
+
+@lru_cache(maxsize=1024)
+def site_on(seed: int, key: Key) -> Site | None:
+    """The site on a tile, with its spots in world coordinates."""
+    column, row = key
+    draws = random.branch(random.branch(random.stream(seed, "sites"), column), row)
+    chance, choice, turn = (random.uniform(draws, index) for index in range(3))
+    on_road = column % grid.ROAD_EVERY == 0
+    on_river = (row - grid.FIRST_RIVER) % grid.RIVER_EVERY == 0
+    if column % 2 or row % 2 or (on_river and not on_road):
+        return None
+    if on_river:
+        return _placed(_BRIDGE, key, 0.0)
+    if key == grid.HOME:
+        return _placed(_HOME, key, 0.0)
+    if on_road:
+        return _placed(_CASTLE if chance < 0.3 else _GATE, key, 0.0)
+    if chance < 0.45:
+        return _placed(_IN_THE_WILD[int(choice * len(_IN_THE_WILD))], key, turn * maths.TAU)
+    return None
+
+
+def far_view(seed: int, key: Key) -> Spot:
+    """A place on a river bank by a bridge, beyond sight of the tile `key`."""
+    draws = random.branch(random.branch(random.stream(seed, "travel"), key[0]), key[1])
+    road, river = (2 + random.branch(draws, index) % 3 for index in range(2))
+    column = road * grid.ROAD_EVERY * (-1 if key[0] > 0 else 1)
+    x, z = grid.middle((column, grid.FIRST_RIVER + (river - 3) * grid.RIVER_EVERY))
+    return Spot("far", x - 17, z + 11, -0.9)
+
+
+def _placed(site: Site, key: Key, yaw: float) -> Site:
+    (x, z), (sine, cosine) = grid.middle(key), maths.sin_cos(yaw)
+
+    def moved(spot: Spot) -> Spot:
+        east, south = cosine * spot.x + sine * spot.z, cosine * spot.z - sine * spot.x
+        return Spot(spot.name, x + east, z + south, spot.yaw + yaw)
+
+    return Site(site.name, tuple(map(moved, site.buildings)), tuple(map(moved, site.trees)))

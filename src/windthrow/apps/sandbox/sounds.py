@@ -1,0 +1,81 @@
+"""Sound effects, synthesised from noise and decaying tones. Silent with no audio device."""
+
+import io
+import tempfile
+import wave
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from panda3d.core import Filename
+
+from windthrow.core.arrays import Floats
+
+_RATE = 22050  # samples a second
+_VOICES = 3  # copies of each effect that can sound at once
+_HALF_VOLUME = 25.0  # metres
+
+
+class Sounds:
+    def __init__(self, base: Any) -> None:
+        self.played: Counter[str] = Counter()
+        self._random = np.random.default_rng(0)
+        self._folder = tempfile.TemporaryDirectory(prefix="windthrow-", ignore_cleanup_errors=True)
+        self._voices = {}
+        for name, samples in effects().items():
+            path = Path(self._folder.name, f"{name}.wav")
+            path.write_bytes(wav_bytes(samples))
+            file = Filename.from_os_specific(str(path))
+            self._voices[name] = [base.loader.load_sfx(file) for _ in range(_VOICES)]
+
+    def play(self, name: str, distance: float = 0.0, loudness: float = 1.0) -> None:
+        voice = self._voices[name][self.played[name] % _VOICES]
+        self.played[name] += 1
+        voice.set_volume(min(loudness, 1.0) / (1 + distance / _HALF_VOLUME))
+        voice.set_play_rate(self._random.uniform(0.85, 1.15))
+        voice.play()
+
+    def close(self) -> None:
+        self._voices.clear()
+        self._folder.cleanup()
+
+
+def effects() -> dict[str, Floats]:
+    """Two seconds of each effect, by name."""
+    random = np.random.default_rng(5)
+    time = np.arange(2 * _RATE) / _RATE
+    pitches = np.fft.rfftfreq(len(time), 1 / _RATE)
+
+    def hiss(low: float, high: float, decay: float) -> Floats:
+        band = (pitches / (pitches + low)) ** 2 / (1 + (pitches / high) ** 2)
+        noise = np.fft.irfft(band * np.fft.rfft(random.normal(size=len(time))))
+        return np.asarray(noise / noise.std() * np.exp(-time / decay))
+
+    def tone(pitch: float, decay: float, slide: float = 0.0) -> Floats:
+        phase = 2 * np.pi * np.cumsum(pitch * np.exp(slide * time)) / _RATE
+        return np.asarray(np.sin(phase) * np.exp(-time / decay))
+
+    def clatter(knock: Floats, count: int, spread: float) -> Floats:
+        delays = np.minimum(random.exponential(spread, count), 1.5)
+        starts = (delays * _RATE).astype(int)
+        echoes = [np.pad(knock, (at, 0))[: len(time)] * 0.2 ** (at / _RATE) for at in starts]
+        return np.asarray(np.sum(echoes, axis=0))
+
+    return {
+        "shot": hiss(300, 3000, 0.035) + 0.5 * hiss(60, 400, 0.18) + 2 * tone(130, 0.07, -6),
+        "blast": hiss(20, 130, 0.45) + 0.5 * hiss(200, 1800, 0.09) + 2 * tone(70, 0.3, -1.5),
+        "chop": hiss(700, 3500, 0.012) + 2 * tone(210, 0.045) + 1.2 * tone(470, 0.03),
+        "creak": clatter(tone(330, 0.012) + hiss(500, 2000, 0.004), 90, 0.45) + hiss(40, 200, 0.3),
+        "crumble": clatter(hiss(250, 1500, 0.015), 30, 0.3) + 2 * hiss(25, 140, 0.35),
+        "plant": hiss(150, 700, 0.06) + tone(520, 0.25, 0.8) + 0.5 * tone(780, 0.3, 0.8),
+        "swing": hiss(400, 1200, 0.05) * time * time,
+    }
+
+
+def wav_bytes(samples: Floats) -> bytes:
+    stream = io.BytesIO()
+    with wave.open(stream, "wb") as file:
+        file.setparams((1, 2, _RATE, 0, "NONE", ""))
+        file.writeframes((samples * (30000 / np.abs(samples).max())).astype("<i2").tobytes())
+    return stream.getvalue()

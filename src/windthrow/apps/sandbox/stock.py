@@ -1,0 +1,100 @@
+"""What every world is stocked from: a bake of each building, and a pool of trees."""
+
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+import windthrow as wt
+from windthrow.adapters import rapier
+from windthrow.adapters.panda3d import BreakableView, Detail, Forest
+from windthrow.apps import scenes
+from windthrow.apps.sandbox.sites import GUEST
+from windthrow.core.arrays import Floats
+
+TREES_A_HECTARE = {"oak": 30, "birch": 80, "pine": 85, "spruce": 45, "maple": 25, "shrub": 35}
+SAPLINGS = ("cherry", "willow", "birch", "maple")
+
+_BUILDINGS = {
+    "tower": (scenes.tower, 170),  # with the number of its pieces
+    "wall": (scenes.wall, 70),
+    "arch": (scenes.arch, 80),
+    "chapel": (scenes.chapel, 160),
+    "bridge": (scenes.bridge, 130),
+}
+_GUEST_PIECES = 100
+_GUEST_SIZES = (1.5, 8.0)  # metres along its longest side, into which the user's model is scaled
+_MATURITIES = (0.35, 1.0)
+
+
+@dataclass(frozen=True)
+class Building:
+    bake: wt.fracture.Bake
+    scale: float
+    foot: Floats  # the middle of its base, in the model's frame
+
+
+class Stock:
+    """Made on a thread, so that the loading screen stays alive while kernels compile."""
+
+    def __init__(self, guest: wt.Mesh | None, detail: Detail) -> None:
+        self.detail = detail
+        self.buildings: dict[str, Building] = {}
+        self.pool = wt.trees.Pool(TREES_A_HECTARE, variants=2, maturities=_MATURITIES)
+        self.progress, self.activity = 0.0, "starting"
+        self._trees: dict[tuple[str, int], wt.trees.Tree] = {}
+        self._error: BaseException | None = None
+        self._thread = threading.Thread(target=self._work, args=[guest], daemon=True)
+        self._thread.start()
+
+    def wait(self, seconds: float | None) -> bool:
+        """Whether all is ready within `seconds`. Raises what went wrong on the thread."""
+        self._thread.join(seconds)
+        if self._error:
+            raise self._error
+        return not self._thread.is_alive()
+
+    def tree(self, species: str, seed: int = 0) -> wt.trees.Tree:
+        """One shared tree for each species and seed, so that its triangles are made once."""
+        if (species, seed) not in self._trees:
+            self._trees[species, seed] = wt.trees.Tree(species, seed)
+        return self._trees[species, seed]
+
+    def _work(self, guest: wt.Mesh | None) -> None:
+        steps = len(_BUILDINGS) + (guest is not None) + len(self.pool) + 1
+        try:
+            for done, activity in enumerate(self._steps(guest)):
+                self.progress, self.activity = min(done / steps, 1.0), activity
+        except BaseException as error:
+            self._error = error
+
+    def _steps(self, guest: wt.Mesh | None) -> Iterator[str]:
+        if guest is not None:
+            yield "breaking your model"
+            self.buildings[GUEST] = _guest(guest)
+        for name, (model, pieces) in _BUILDINGS.items():
+            yield f"building the {name}"
+            bake = wt.fracture.bake(model(), pieces, interior=scenes.rubble(), interior_size=1.5)
+            self.buildings[name] = _prepared(Building(bake, 1.0, np.zeros(3)))
+        for _ in Forest.prepare(self.pool, self.detail):
+            yield "growing trees"
+        self._trees |= {(each.tree.species.name, each.tree.seed): each.tree for each in self.pool}
+        for species in SAPLINGS:
+            self.tree(species).growth()
+        yield "surveying the land"
+
+
+def _guest(mesh: wt.Mesh) -> Building:
+    bake = wt.fracture.bake(mesh, _GUEST_PIECES)
+    low, high = bake.bounds[0]
+    size = float((high - low).max())
+    foot = np.array([(low[0] + high[0]) / 2, low[1], (low[2] + high[2]) / 2])
+    return _prepared(Building(bake, float(np.clip(size, *_GUEST_SIZES)) / size, foot))
+
+
+def _prepared(building: Building) -> Building:
+    """Do now what the first blow would otherwise wait for."""
+    BreakableView.prepare(building.bake)
+    rapier.prepare(building.bake, scale=building.scale)
+    return building
