@@ -14,7 +14,7 @@ from windthrow.core.errors import WindthrowError
 # Each is a module of this package with a function of the same name. They import what is slow to
 # load, or optional, inside that function.
 COMMANDS: tuple[str, ...] = (
-    # "demo",
+    "demo",
     "bake",
     "smash",
     "tree",

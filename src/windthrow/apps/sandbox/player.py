@@ -81,4 +81,5 @@ class Player:
         ahead, right = controls.axis("w", "s"), controls.axis("d", "a")
         speed = (_RUN if "shift" in controls.held else _WALK) / max(1.0, math.hypot(ahead, right))
         sine, cosine = math.sin(self.yaw), math.cos(self.yaw)
-        return np.array([right * cosine - ahead * sine, -right * sine - ahead * cosine]) * speed
+        east, south = right * cosine - ahead * sine, -right * sine - ahead * cosine
+        return np.array([speed * east, speed * south])

@@ -9,8 +9,8 @@ from windthrow.adapters.panda3d import BreakableView, Scene
 from windthrow.adapters.rapier import Physics, Structure
 from windthrow.apps.sandbox.grid import Key, about_y
 from windthrow.apps.sandbox.landscape import Ground
-from windthrow.apps.sandbox.sites import GUEST, Spot, site_on
-from windthrow.apps.sandbox.stock import Stock
+from windthrow.apps.sandbox.sites import Spot, site_on
+from windthrow.apps.sandbox.stock import MASONRY, Stock
 
 
 class Ruins:
@@ -41,7 +41,7 @@ class Ruins:
 
     def _build(self, spot: Spot, ground: Ground, state: bytes | None) -> Structure:
         building = self._stock.buildings[spot.name]
-        breakable = wt.fracture.Breakable(building.bake, reinforced=spot.name == GUEST)
+        breakable = wt.fracture.Breakable(building.bake, MASONRY, reinforced=True)
         base = np.array([spot.x, ground.height(spot.x, spot.z), spot.z])
         return self._physics.add(
             breakable,

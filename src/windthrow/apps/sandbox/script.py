@@ -41,8 +41,8 @@ class Script:
         yield from self._aim((1, 5, 0), 0.1, CUT)
         yield "start"
         yield from self._walk((3, 27), FILM)
-        yield from self._walk((-8.4, 15.2), CUT)
-        yield from self._aim((-8.5, 0.9, 13), 0.3, CUT)
+        yield from self._walk((-10.4, 17.6), CUT)
+        yield from self._aim((-10, 1.0, 15), 0.3, CUT)
         for stroke in range(3):
             if self._game.world.woods.groves[grid.HOME].own:
                 break
@@ -50,20 +50,21 @@ class Script:
             yield from self._tap("mouse1", FILM)
             yield from self._wait(0.1, FILM)
             yield FILM if stroke else "chop"
-        yield from self._walk((-1.0, 20.5), CUT)
-        yield from self._aim((-7, 4.5, 6), 0.1, CUT)
+        yield from self._walk((-3.0, 21.5), CUT)
+        yield from self._aim((-9, 4.5, 8), 0.1, CUT)
         yield from self._wait(3.0, FILM)
         yield "felled"
 
     def _bring_down_the_tower(self) -> Frames:
         yield from self._tap("2", CUT)
-        yield from self._walk((22, 13), CUT)
-        for target in ((11, 1.6, -2), (9, 1.6, -0.7)):
+        yield from self._walk((26, 8), CUT)
+        for target in ((10.6, 2.6, -1.6), (11, 2.6, -4.8)):
             yield from self._aim(target, 0.2, CUT)
             yield from self._wait(0.3, FILM)
             yield from self._tap("mouse1", FILM)
             yield from self._wait(0.6, FILM)
         yield "blast"
+        yield from self._aim((8.5, 4.5, -3.5), 0.1, CUT)
         yield from self._wait(3.5, FILM)
         yield from self._wait(4.0, CUT)
         yield "collapsed"
@@ -73,7 +74,7 @@ class Script:
         yield from self._tap("t", "teleport")
         yield from self._load(FILM)
         yield from self._tap("4", "far away")
-        self._send(LOOK, [0, 90])
+        self._send(LOOK, [0, 110])
         yield from self._wait(0.3, FILM)
         yield from self._tap("mouse1", FILM)
         yield from self._wait(3.0, FILM)

@@ -34,13 +34,13 @@ _CASTLE = Site(
     (
         Spot("arch", 0, 6),
         Spot("wall", -8.9, 6.6, math.pi),
-        Spot("wall", 9.2, 6.2, -0.12),
-        Spot("tower", 8.5, -3.5, -0.35),
+        Spot("wall", 8.9, 5.9, 0.0),
+        Spot("tower", 14.6, 1.2, -0.6),
         Spot("chapel", -11, -7, 0.5),
     ),
-    (Spot("pine", -8.5, 13), Spot("birch", 17, 12), Spot("oak", -22, 0, 2.0)),
+    (Spot("pine", -10, 15), Spot("birch", 4.5, -14), Spot("oak", -22, 0, 2.0)),
 )
-_HOME = Site("castle", (*_CASTLE.buildings, Spot(GUEST, 6.5, 15)), _CASTLE.trees)
+_HOME = Site("castle", (*_CASTLE.buildings, Spot(GUEST, -4.5, 24)), _CASTLE.trees)
 _GATE = Site(
     "gate",
     (Spot("arch", 0, 0), Spot("wall", 8.9, 0), Spot("wall", -9.3, -1.4, 2.8)),
@@ -84,7 +84,7 @@ def far_view(seed: int, key: Key) -> Spot:
     road, river = (2 + random.branch(draws, index) % 3 for index in range(2))
     column = road * grid.ROAD_EVERY * (-1 if key[0] > 0 else 1)
     x, z = grid.middle((column, grid.FIRST_RIVER + (river - 3) * grid.RIVER_EVERY))
-    return Spot("far", x - 17, z + 11, -0.9)
+    return Spot("far", x - 19, z + 11.5, -1.2)
 
 
 def _placed(site: Site, key: Key, yaw: float) -> Site:

@@ -2,9 +2,10 @@
 
 import threading
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import rapier3d
 
 import windthrow as wt
 from windthrow.adapters import rapier
@@ -16,9 +17,12 @@ from windthrow.core.arrays import Floats
 TREES_A_HECTARE = {"oak": 30, "birch": 80, "pine": 85, "spruce": 45, "maple": 25, "shrub": 35}
 SAPLINGS = ("cherry", "willow", "birch", "maple")
 
+# Stone blocks in lime mortar that has had centuries of rain.
+MASONRY = replace(wt.fracture.STONE, toughness=0.25, compression=3e6, tension=0.1e6, shear=0.2e6)
+
 _BUILDINGS = {
-    "tower": (scenes.tower, 170),  # with the number of its pieces
-    "wall": (scenes.wall, 70),
+    "tower": (scenes.tower, 260),  # with the number of its pieces
+    "wall": (scenes.wall, 90),
     "arch": (scenes.arch, 80),
     "chapel": (scenes.chapel, 160),
     "bridge": (scenes.bridge, 130),
@@ -82,7 +86,24 @@ class Stock:
         self._trees |= {(each.tree.species.name, each.tree.seed): each.tree for each in self.pool}
         for species in SAPLINGS:
             self.tree(species).growth()
-        yield "surveying the land"
+        yield "trying the tools"
+        self._rehearse()
+
+    def _rehearse(self) -> None:
+        """Run the kernels that play needs, so that none is compiled or loaded in mid-game."""
+        physics = rapier.Physics(rapier3d.PhysicsWorld(gravity=(0, -10, 0)))
+        wall = physics.add(wt.fracture.Breakable(self.buildings["wall"].bake, reinforced=True))
+        tree = physics.add_tree(self.pool[0], position=(0, 0, 9))
+        tree.nearest((0, 1, 9))
+        physics.fell(tree, tree.tree.cut()).tree.growth()
+        physics.pick((0, 2, 5), (0, 0, -1))
+        physics.hit(wt.fracture.Projectile(at=(0, 2, 0), radius=1, damage=2))
+        physics.hit(wt.fracture.Blast(at=(2, 1, 0), radius=2, damage=2))
+        for _ in range(3):
+            physics.step()
+        state = wall.save()
+        physics.add(wt.fracture.Breakable(wall.bake, reinforced=True), state=state)
+        wt.trees.Scatter(self.pool, TREES_A_HECTARE).tile((0, 0), 1)
 
 
 def _guest(mesh: wt.Mesh) -> Building:

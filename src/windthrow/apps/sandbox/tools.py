@@ -56,7 +56,7 @@ class Tools:
         if isinstance(pick.target, TreeBody):
             return self._hack(pick, gaze, strokes=0.5)
         shot = Projectile(
-            at=pick.point, direction=tuple(gaze), radius=1.7, inner_radius=0.9, damage=1.2
+            at=pick.point, direction=tuple(gaze), radius=1.7, inner_radius=0.9, damage=0.3
         )
         self._world.physics.hit(shot, push=7.0)
         return ""
@@ -64,7 +64,7 @@ class Tools:
     def _blast(self, pick: Pick, gaze: Floats) -> str:
         self._world.dust.emit(dust.FIRE, pick.point)
         self._sounds.play("blast", pick.distance)
-        blast = Blast(at=pick.point, radius=4.2, inner_radius=2.0, damage=3.0)
+        blast = Blast(at=pick.point, radius=4.0, inner_radius=2.0, damage=1.0)
         self._world.physics.hit(blast, push=9.0)
         return self._hack(pick, gaze, strokes=3) if isinstance(pick.target, TreeBody) else ""
 
@@ -74,7 +74,7 @@ class Tools:
             return self._hack(pick, gaze, strokes=1)
         self._world.dust.emit(dust.PUFF, pick.point)
         if isinstance(pick.target, Structure):
-            self._world.physics.hit(Blast(at=pick.point, radius=1.2, damage=0.6), push=2.0)
+            self._world.physics.hit(Blast(at=pick.point, radius=1.2, damage=0.2), push=2.0)
         return ""
 
     def _plant(self, pick: Pick) -> str:
