@@ -28,7 +28,7 @@ from windthrow.core.errors import WindthrowError
 CASTERS = BitMask32.bit(27)  # the camera mask of every shadow camera
 STATE_TAG = "windthrow-shadow"  # on a node, names the state that draws its shadow
 _SKY_MAPS, _SKY_ACROSS, _SKY_MAP_SIZE = 16, 4, 256
-_CASTER_RANGE = 120.0  # m towards the sun from a cascade, within which things still shade it
+_CASTER_RANGE = 120.0  # m along the sun's rays from a cascade, within which it holds things
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,13 +91,13 @@ class _Atlas:
             self.buffer.make_display_region(*tile).camera = camera
 
     def aim(self, index: int, frame: Floats, center: Floats, radius: float, above: float) -> float:
-        """Cover a ball, and `above` metres more towards the light. Returns a texel's size."""
+        """Cover a ball, and `above` metres more to and from the light. Returns a texel."""
         texel = 2.0 * radius / self.size
         axes = frame[:3, :3]
         origin = axes @ center
         origin[:2] = np.round(origin[:2] / texel) * texel  # so that edges do not crawl
         origin[2] += radius + above
-        depth = 2.0 * radius + above
+        depth = 2.0 * (radius + above)
         frame[3, :3] = origin @ axes
         camera = self.cameras[index]
         camera.set_mat(uniforms.to_panda(frame))
@@ -161,7 +161,7 @@ class ShadowMaps:
         frame = frames.looking((0, 0, 0), -sun)
         for index, (center, radius) in enumerate(balls):
             self._texels[index, 0] = self._sun.aim(index, frame, center, radius, above)
-            self._texels[index, 2] = 2.0 * radius / (2.0 * radius + above)
+            self._texels[index, 2] = radius / (radius + above)
         center, radius = balls[0]
         if len(self._atlases) > 1 and self._sky_ball != (*center, radius):
             self._sky_ball = (*center, radius)

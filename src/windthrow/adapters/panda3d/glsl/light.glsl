@@ -35,7 +35,7 @@ vec3 leaf_light(vec3 albedo, vec3 normal, vec3 view, float sun, float sky) {
     float facing = dot(normal, wt_sun.xyz);
     float behind = max(-dot(view, wt_sun.xyz), 0.0);
     behind *= behind;
-    vec3 sap = albedo * vec3(1.3, 1.2, 0.5);
+    vec3 sap = (albedo * vec3(1.4, 1.25, 0.5) + vec3(0.0, 0.2 * albedo.r, 0.0)) / (1.0 + 2.0 * albedo.r);
     vec3 direct = albedo * max(0.72 * facing + 0.3, 0.0)
                 + sap * (0.1 + 0.35 * behind + 0.9 * behind * behind)
                 + 0.012 * highlight(normal, view, 0.6) * max(facing, 0.0);

@@ -26,12 +26,13 @@ vec4 leaf_tint(Traits traits, float draw) {
     if (season < 0.4) {
         float flowers = traits.blossom.w * (1.0 - smoothstep(0.0, 0.015, season - 0.11 - 0.07 * other));
         float fresh = 0.7 * traits.autumn.w * (1.0 - smoothstep(0.08, 0.25, season));
-        return mix(vec4(1.1, 1.65, 0.25, fresh), vec4(traits.blossom.rgb, 1.0), flowers);
+        return mix(vec4(1.1, 1.65, 0.25, fresh), vec4(traits.blossom.rgb * (0.5 + 0.35 * other), 1.0), flowers);
     }
-    vec3 hue = mix(vec3(1.05, 1.35, 0.9), vec3(0.95, 0.68, 0.9), other);
+    vec3 hue = traits.autumn.rgb * (0.85 - 0.2 * other);
+    hue.g += 0.2 * (1.0 - other) * (1.0 - other) * max(hue.r - hue.g, 0.0);  // some are yellower
     float turned = smoothstep(0.0, 0.05, season - 0.5 - 0.075 * draw);
     float withered = smoothstep(-0.03, 0.0, since_drop(draw));
-    return vec4(traits.autumn.rgb * hue * (1.0 - 0.25 * withered), turned * traits.autumn.w);
+    return vec4(hue * (1.0 - 0.25 * withered), turned * traits.autumn.w);
 }
 
 vec3 tinted(vec3 albedo, vec4 tint) {

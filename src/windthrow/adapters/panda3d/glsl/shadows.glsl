@@ -51,7 +51,7 @@ float sun_visibility(vec3 position, vec3 normal) {
         float lift = wt_sun_texels[i].x * SOFTNESS * (0.7 + 0.9 * slope);
         vec3 here = (wt_sun_maps[i] * vec4(position + normal * lift, 1.0)).xyz;
         float reach = 2.0 * length(here.xy - 0.5);
-        if (i == CASCADES - 1 || reach < 0.97 - 0.12 * noise) {
+        if (i == CASCADES - 1 || (reach < 0.97 - 0.12 * noise && here.z < 1.0)) {
             at = here;
             edge = i == CASCADES - 1 ? reach : 0.0;
             cascade = float(i);
