@@ -138,8 +138,17 @@ def test_a_drag_selects_several_and_one_edit_sets_them_all(user):
     area = user.editor.canvas.area.inflate(-4, -4)
     user.drag(area.topleft, (area.right, user.spot(POND)[1]))
     assert user.selected == [1, 2, 3, 5]
+    assert user.widget("health").get_text() == "(mixed)"
     user.type("health", "5")
     assert [kind_of(user.save(), id_).max_health for id_ in (1, 2, 3, 4, 5)] == [5, 5, 5, 100, 5]
+
+
+def test_one_end_of_the_money_pushes_the_other_along(user):
+    user.click(user.editor.outliner.row_of(CHEST - 1).center)
+    user.type("money_spawned_max", "1", then=pygame.K_TAB)
+    assert user.editor.inspector.typing_in == "new_material"
+    kind = kind_of(user.save(), CHEST)
+    assert (kind.money_spawned_min, kind.money_spawned_max) == (1, 1)
 
 
 def test_panning_and_zooming_keep_picking_true(user):

@@ -55,7 +55,7 @@ class Physics:
         )
         self._max_push = positive("max_push", max_push)
         harm = number("safe_speed", safe_speed, 0), number("contact_damage", contact_damage, 0)
-        self._bodies = Bodies(space)
+        self._bodies, self._closed = Bodies(space), False
         self._contacts = Contacts(self._bodies, field, *harm) if contact_damage else None
         self._adopt_new_boxes()
 
@@ -127,10 +127,13 @@ class Physics:
         """Take all that this adapter added out of the space."""
         for chunk in list(self._bodies.shapes):
             self._bodies.discard(chunk)
-        if self._bodies.ground.space is not None:
+        if not self._closed:
             self._space.remove(self._bodies.ground)
+        self._closed = True
 
     def _adopt_new_boxes(self) -> None:
+        if self._closed:
+            raise WindthrowError("this Physics is closed; make a new one")
         newest_first = reversed(cast("Reversible[int]", self._chunks))
         for chunk in reversed(list(takewhile(self._bodies.newest.__lt__, newest_first))):
             self._bodies.create(self._chunks[chunk], self._surface)

@@ -36,7 +36,7 @@ class Breed:
 
 
 HERO = Breed("hero", 15, 270, HEARTS, 0, (), (52, 170, 236))
-MITE = Breed("mite", 12, 175, 40, 25, (1, 1), (240, 72, 96))
+MITE = Breed("mite", 12, 175, 40, 25, (1, 1), (140, 226, 60))
 BRUTE = Breed("brute", 22, 105, 260, 120, (5, 5, 5), (150, 96, 236))
 
 

@@ -19,6 +19,7 @@ _SHOT_SECONDS, _BULLET_SPEED, _BULLET_DAMAGE = 0.085, 1300, 24
 _BLAST_RADIUS, _BLAST_DAMAGE, _THROW_RANGE = 150, 430, 420
 _MAGNET_RANGE = 150
 _MOST_ROBOTS, _MOST_COINS = 28, 60  # at once, and in one drop
+_BURNT = (128, 132, 144)  # so that no wreck is taken for a live robot
 _SPARKS = Particles(color=(255, 226, 140), count=5, speed=320, size=3, lifetime=0.25)
 _EMBERS = Particles(color=(255, 160, 60), count=70, speed=720, size=7, lifetime=0.7)
 _WRECK = Destructible(
@@ -174,7 +175,7 @@ class Game:
         breed, stage = robot.breed, self.stage
         self.robots.remove(robot)
         stage.space.remove(robot.shape, robot.body)
-        whole = figures.crawler(0, breed.radius, breed.color)
+        whole = figures.crawler(0, breed.radius, _BURNT)
         margin = breed.radius * 3 // 4
         picture = whole.crop((margin, margin, whole.width - margin, whole.height - margin))
         stage.sprites[breed.name] = picture

@@ -45,13 +45,19 @@ class Session:
 
     def run(self, screen: pygame.Surface) -> None:
         """Until Esc. A request to close the window is left in the queue."""
-        sounds, clock, due = arena_sounds(self._level.path.parent), pygame.Clock(), time.monotonic()
         pygame.mouse.set_visible(False)
-        while all(map(self.handle, pygame.event.get())):
+        try:
+            self._loop(screen)
+        finally:
+            pygame.mouse.set_visible(True)
+
+    def _loop(self, screen: pygame.Surface) -> None:
+        sounds, clock, due = arena_sounds(self._level.path.parent), pygame.Clock(), time.monotonic()
+        while all(map(self._handle, pygame.event.get())):
             due = max(due, time.monotonic() - 3 * FRAME)  # a slow machine skips a few drawings
             for _ in range(round((time.monotonic() - due) / FRAME)):
                 due += FRAME
-                self.step()
+                self._step()
                 sounds.update(self.game.events)
                 for noise in dict.fromkeys(self.game.noises):
                     sounds.play(
@@ -60,9 +66,8 @@ class Session:
             self._view.draw(screen, self._view.on_map(self._pointer))
             pygame.display.flip()
             clock.tick(1 / FRAME)
-        pygame.mouse.set_visible(True)
 
-    def handle(self, event: pygame.Event) -> bool:
+    def _handle(self, event: pygame.Event) -> bool:
         """Take in an event, and say whether to play on."""
         self._pointer = getattr(event, "pos", self._pointer)
         match event.type:
@@ -86,7 +91,7 @@ class Session:
                 self._buttons.discard(event.button)
         return True
 
-    def step(self) -> None:
+    def _step(self) -> None:
         moves = [move for keys, move in _MOVES.items() if self._keys.intersection(keys)]
         buttons, self._tapped = self._buttons | self._tapped, set()
         controls = Controls(

@@ -23,7 +23,7 @@ _LARGEST_ART = 384  # px; a bigger rectangle has its picture stretched
 
 class Stage:
     def __init__(self, level: TiledMap, *, all_destructible: bool = False, seed: int = 0) -> None:
-        self.level, self.field = level, Field(seed, max_debris=450)
+        self.level, self.field = level, Field(seed, max_debris=360)
         self.objects = level.populate(self.field, all_destructible=all_destructible)
         self.sprites = level.sprites()
         for chunk in self.field.chunks.values():
@@ -31,7 +31,7 @@ class Stage:
                 width, height = (min(max(round(side), 16), _LARGEST_ART) for side in chunk.size)
                 look = chunk.kind.material.name if chunk.takes_damage else None
                 self.sprites[chunk.sprite] = _stand_in(look, width, height)
-        self.painter = Painter(self.field, self.sprites, shadow=(4, 6), lying_brightness=0.72)
+        self.painter = Painter(self.field, self.sprites, shadow=(4, 6), lying_brightness=0.62)
 
         left, top, right, bottom = level.bounds
         self.corner = Vec2d(left, top)  # of the two pictures

@@ -20,6 +20,12 @@ from windthrow.apps.arena.sketch import Color, shade
 
 _SHADOW = (0, 0, 0, 110)
 _FIRE = (255, 150, 60)
+_FLAMES = [  # from the outside in: the colour, the size as a share of the blast's, and of its time
+    ((58, 48, 56), 0.36, 1.0),
+    ((226, 78, 40), 0.33, 0.8),
+    ((255, 168, 56), 0.27, 0.65),
+    ((255, 244, 190), 0.19, 0.5),
+]
 
 
 class View:
@@ -84,9 +90,9 @@ class View:
 
     def _draw_arrival(self, arrival: Mote) -> None:
         left = 1 - min(arrival.age / ARRIVAL_SECONDS, 1)
-        self._light(arrival.at, 44, (170, 30, 60))
+        self._light(arrival.at, 44, (70, 140, 30))
         for radius in (10 + 30 * left, 6 + 12 * left):
-            pygame.draw.aacircle(self._canvas, (255, 96, 120), arrival.at - self._camera, radius, 2)
+            pygame.draw.aacircle(self._canvas, (170, 246, 90), arrival.at - self._camera, radius, 2)
 
     def _draw_coin(self, coin: Mote) -> None:
         face = figures.coin(coin.value)
@@ -115,21 +121,27 @@ class View:
     def _draw_grenade(self, grenade: Mote) -> None:
         at = grenade.at - (0, 46 * math.sin(math.pi * grenade.age / FLIGHT_SECONDS))
         self._put(figures.glow(9, _SHADOW), grenade.at)
-        for radius, color in ((8, (16, 18, 26)), (6, (110, 190, 90)), (2, (255, 240, 200))):
+        for radius, color in ((8, (16, 18, 26)), (6, (236, 150, 52)), (2, (255, 240, 200))):
             pygame.draw.aacircle(self._canvas, color, at - self._camera, radius)
         self._light(at, 26, (120, 90, 30))
 
     def _draw_explosion(self, explosion: Mote) -> None:
-        """A flash, and puffs of flame that spread and cool."""
-        progress, reach = round(min(explosion.age / BLAST_SECONDS, 1), 1), explosion.value
-        spread = 1 - (1 - min(explosion.age / BLAST_SECONDS, 1)) ** 3
-        self._light(explosion.at, reach * 3 // 2, shade(_FIRE, 0.8 * (1 - progress) ** 2))
-        for puff in range(11):
-            away = Vec2d(reach * spread * (0.2 + puff % 4 * 0.14), 0).rotated(
-                puff * 2.4 + explosion.at.x
-            )
-            size = round(reach * (0.42 - 0.14 * progress))
-            self._light(explosion.at + away, size, shade(_FIRE, 1 - progress))
+        """A flash, a ring, and puffs of flame that spread, cool and shrink."""
+        progress, reach = min(explosion.age / BLAST_SECONDS, 1), explosion.value
+        spread, middle = 1 - (1 - progress) ** 3, explosion.at - self._camera
+        self._light(explosion.at, reach * 3 // 2, shade(_FIRE, 0.7 * (1 - round(progress, 1)) ** 2))
+        if progress < 0.45:
+            ring = reach * (0.3 + 0.9 * spread)
+            pygame.draw.aacircle(self._canvas, (255, 232, 190), middle, ring, 3 - int(6 * progress))
+        for color, size, lasts in _FLAMES:
+            for puff in range(13):
+                away = Vec2d(reach * spread * (puff % 5 * 0.13), 0).rotated(
+                    puff * 2.4 + explosion.at.x
+                )
+                radius = reach * size * (1 - puff % 5 * 0.13) * (1 - (progress / lasts) ** 2)
+                if radius >= 1:
+                    at = middle + away - (0, 0.25 * reach * progress**2)
+                    pygame.draw.aacircle(self._canvas, color, at, radius * (0.5 + 0.5 * spread))
 
 
 def _stride(walker: Walker) -> int:

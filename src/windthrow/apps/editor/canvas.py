@@ -34,7 +34,8 @@ class Canvas:
         return self._middle + (Vec2d(*pixel) - self.area.center) / self.zoom
 
     def on_screen(self, point: tuple[float, float]) -> Vec2d:
-        return (Vec2d(*point) - self._middle) * self.zoom + self.area.center
+        (x, y), (left, top), zoom = self._middle, self.area.center, self.zoom
+        return Vec2d((point[0] - x) * zoom + left, (point[1] - y) * zoom + top)
 
     def fit(self) -> None:
         """Show the whole map."""
@@ -102,9 +103,10 @@ class Canvas:
     def draw_outlines(
         self, screen: pygame.Surface, colors: list[str | None], hovered: int | None
     ) -> None:
-        objects = self._work.level.objects
+        objects, reach = self._work.level.objects, math.hypot(*self.area.size) / self.zoom / 2
         for item, color in zip(objects, colors, strict=True):
-            if item.visible and (color or item.shape != "tile"):
+            in_view = math.dist(item.center, self._middle) < reach + sum(item.size)
+            if in_view and item.visible and (color or item.shape != "tile"):
                 self._outline(screen, item, color or "#c4cad6")
         if hovered is not None:
             self._outline(screen, objects[hovered], "#ffffff")
@@ -119,7 +121,7 @@ class Canvas:
         self, screen: pygame.Surface, item: MapObject, color: str, width: int = 1
     ) -> list[Vec2d]:
         points = [self.on_screen(point) for point in item.outline]
-        if max(point.length for point in points) > 1e5:  # beyond what SDL clips safely
+        if max(math.hypot(*point) for point in points) > 1e5:  # beyond what SDL clips safely
             return []
         if len(set(points)) == 1:
             pygame.draw.aacircle(screen, color, points[0], 6, max(width, 2))
@@ -132,7 +134,7 @@ class Canvas:
 
 def _covers(item: MapObject, at: Vec2d, slack: float) -> bool:
     """Whether `at` is inside it, by the even-odd rule, or within `slack` of a line or a point."""
-    if at.get_distance(item.center) > math.hypot(*item.size) / 2 + slack:
+    if math.dist(at, item.center) > math.hypot(*item.size) / 2 + slack:
         return False
     points = [Vec2d(*point) for point in item.outline]
     edges = list(zip(points, points[1:] + points[:1], strict=True))

@@ -25,7 +25,7 @@ from windthrow.boxes import Field, Material, Particles
 from windthrow.core.errors import WindthrowError
 
 _PITCH, _HEIGHT, _LABELS = 31, 27, 140  # px: from row to row, of a widget, and of the left column
-_UNSET = "(unset)"
+_UNSET, _MIXED = "(unset)", "(mixed)"
 _SOUND_ROWS = {
     "destruction_sound": "First break",
     "lesser_sound": "Later breaks",
@@ -71,10 +71,12 @@ class Inspector:
         self._lay_out_material()
 
     def show(self) -> None:
-        level, item = self._work.level, next(reversed(self._work.selected), None)
+        level, item = self._work.level, self._work.foremost
         marked = bool(item and is_marked(level, item))
         self._live = bool(item and marked and not level.refusal(item))
         values = settings_of(level, item) if item else {}
+        for other in (settings_of(level, box) for box in self._work.boxes[:-1]):
+            values |= {name: _MIXED for name in HINTS if other.get(name) != values.get(name)}
         materials: dict[str, Material] = {}
         with suppress(WindthrowError):
             materials = dict(level.materials)
@@ -82,18 +84,17 @@ class Inspector:
         if material := self._material:
             burst = material.destruction_particles or material.damage_particles or Particles()
             values |= effects_of(replace(material, destruction_particles=burst))
-        values["destructible"] = marked
         choices = {"material": list(materials), "rule": ["longer_edge", "nearest_edge"]}
         for name, widget in self.widgets.items():
             usable = self._live and (self._material is not None or not _is_effect(name))
             if name == "destructible":  # a shape that is marked by mistake can still be unticked
-                usable = marked or any(not level.refusal(each) for each in self._work.selected)
+                usable = marked or bool(self._work.boxes)
             if isinstance(widget, UIDropDownMenu):
                 widget = self._menu(
                     name, widget, choices.get(name, self._sound_names), values.get(name)
                 )
             elif isinstance(widget, UICheckBox):
-                widget.set_state(bool(values.get(name)))
+                widget.set_state(self._ticked(name))
             elif isinstance(widget, UITextEntryLine):
                 self._shown[name] = _as_text(name, values.get(name, ""))
                 widget.set_text(self._shown[name])
@@ -125,19 +126,17 @@ class Inspector:
     def handle(self, event: pygame.Event) -> None:
         source = getattr(event, "ui_element", None)
         name = next((name for name, widget in self.widgets.items() if widget is source), None)
-        if name is None or not self._work.selection:
+        if name is None:
             return
-        item = self._work.selected[-1]
         if event.type == pygame_gui.UI_DROP_DOWN_MENU_CHANGED:
             self._apply(name, "" if event.text == _UNSET else event.text)
         elif event.type == pygame_gui.UI_BUTTON_PRESSED and self._material:
             self._preview(self._material, name.removeprefix("try "))
-        elif isinstance(source, UICheckBox):  # it reports what `show` sets too
-            ticked, level = source.is_checked, self._work.level
-            if name == "destructible" and ticked != is_marked(level, item):
-                self._work.mark(ticked)
-            elif name == "static" and ticked != settings_of(level, item)["static"]:
-                self._work.set(name, ticked)
+        elif isinstance(source, UICheckBox) and source.is_checked != self._ticked(name):
+            if name == "destructible":
+                self._work.mark(source.is_checked)
+            else:
+                self._work.set(name, source.is_checked)
 
     def draw(
         self, screen: pygame.Surface, pen: style.Pen, thumbnails: Thumbnails, dt: float
@@ -170,8 +169,8 @@ class Inspector:
         pygame.draw.rect(screen, style.WELL, well, border_radius=6)
         title, detail = "Nothing selected", "Click an object, or drag across several"
         note, color = "", style.DIM
-        if selected:
-            level, item = self._work.level, selected[-1]
+        if item := self._work.foremost:
+            level = self._work.level
             thumbnails.draw(screen, item, well.inflate(-8, -8))
             title = title_of(item) + f" and {len(selected) - 1} more" * (len(selected) > 1)
             size = " \N{MULTIPLICATION SIGN} ".join(f"{side:.0f}" for side in item.size)
@@ -191,6 +190,12 @@ class Inspector:
         pen.write(screen, title, (x, well.top + 15), size=17, bold=True, width=width)
         pen.write(screen, detail, (x, well.top + 39), style.DIM, size=12, width=width)
         pen.paragraph(screen, note, self._note, color)
+
+    def _ticked(self, name: str) -> bool:
+        level, item = self._work.level, self._work.foremost
+        if item is None:
+            return False
+        return is_marked(level, item) if name == "destructible" else settings_of(level, item)[name]
 
     def _apply(self, name: str, value: Value) -> None:
         if not _is_effect(name):

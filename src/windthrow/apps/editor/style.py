@@ -1,5 +1,6 @@
 """The editor's colours, lettering and widget theme."""
 
+import functools
 from importlib.resources import as_file, files
 from typing import Any
 
@@ -41,7 +42,7 @@ THEME: dict[str, Any] = {
     "check_box": {"misc": _SHAPE | {"text_offset": "9"}},
     "#upward": {"misc": {"expand_direction": "up"}},
     "drop_down_menu.#selected_option": {"font": _FONT, "misc": _FROM_THE_LEFT},
-    "selection_list.@selection_list_item": {"font": _FONT, "misc": _FROM_THE_LEFT},
+    "drop_down_menu.#drop_down_options_list.button": {"font": _FONT, "misc": _FROM_THE_LEFT},
 }
 
 
@@ -50,6 +51,7 @@ class Pen:
 
     def __init__(self) -> None:
         self._fonts: dict[tuple[int, bool], pygame.Font] = {}
+        self._line = functools.lru_cache(maxsize=512)(self._render)
 
     def write(
         self,
@@ -64,15 +66,18 @@ class Pen:
         anchor: str = "midleft",
     ) -> pygame.Rect:
         """One line, cut short to fit `width`."""
-        font, text = self._font(size, bold), _printable(text)
-        while len(text) > 1 and font.size(text)[0] > width:
-            text = text[:-2] + "…"
-        image = font.render(text, True, color)
+        image = self._line(text, color, size, bold, width)
         return surface.blit(image, image.get_rect(**{anchor: at}))
 
     def paragraph(self, surface: pygame.Surface, text: str, area: pygame.Rect, color: str) -> None:
         image = self._font(13, False).render(_printable(text), True, color, wraplength=area.width)
         surface.blit(image, area, (0, 0, *area.size))
+
+    def _render(self, text: str, color: str, size: int, bold: bool, width: int) -> pygame.Surface:
+        font, text = self._font(size, bold), _printable(text)
+        while len(text) > 1 and font.size(text)[0] > width:
+            text = text[:-2] + "…"
+        return font.render(text, True, color)
 
     def _font(self, size: int, bold: bool) -> pygame.Font:
         if (size, bold) not in self._fonts:

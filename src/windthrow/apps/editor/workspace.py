@@ -13,11 +13,13 @@ from windthrow.formats.tiled import MapObject, TiledMap
 
 Value = bool | int | float | str | None
 
+_MONEY = "money_spawned_min", "money_spawned_max"
+
 
 class Workspace:
     def __init__(self, level: TiledMap) -> None:
         self.level = level
-        self.selection: tuple[int, ...] = ()  # indices of objects; the inspector shows the last
+        self.selection: tuple[int, ...] = ()  # indices of objects
         self._past: list[tuple[TiledMap, tuple[int, ...]]] = []
         self._future: list[tuple[TiledMap, tuple[int, ...]]] = []
         self._saved = self._on_disk = level.to_bytes()
@@ -25,6 +27,16 @@ class Workspace:
     @property
     def selected(self) -> list[MapObject]:
         return [self.level.objects[index] for index in self.selection]
+
+    @property
+    def boxes(self) -> list[MapObject]:
+        """The selected objects that could break."""
+        return [item for item in self.selected if not self.level.refusal(item)]
+
+    @property
+    def foremost(self) -> MapObject | None:
+        """The one that stands for the selection."""
+        return next(reversed(self.boxes or self.selected), None)
 
     @property
     def changed(self) -> bool:
@@ -60,25 +72,23 @@ class Workspace:
         self._saved = self._on_disk = self.level.to_bytes()
 
     def mark(self, destructible: bool) -> None:
-        """A property is written only where inheriting would give the other answer."""
-        level = self.level
-        for item in self.selected:
-            if is_marked(level, item) != destructible and not (
-                destructible and level.refusal(item)
-            ):
-                level = level.with_properties(item, {"destructible": None})
-                if is_marked(level, level.objects[item.index]) != destructible:
-                    level = level.with_properties(item, {"destructible": destructible})
-        self._commit(level)
+        """The property is written only where inheriting would give the other answer."""
+        items = self.boxes if destructible else self.selected
+        level = self.level.with_properties(items, {"destructible": None})
+        items = [level.objects[item.index] for item in items]
+        contrary = [item for item in items if is_marked(level, item) != destructible]
+        self._commit(level.with_properties(contrary, {"destructible": destructible}))
 
     def set(self, name: str, value: Value, level: TiledMap | None = None) -> None:
         """On every selected box. None goes back to the inherited value or the default."""
-        level = level or self.level
-        for item in self.selected:
-            if not level.refusal(item):
-                level = level.with_properties(
-                    item, {name: value} | self._money_for(item, name, value)
-                )
+        level = (level or self.level).with_properties(self.boxes, {name: value})
+        if name in _MONEY and isinstance(value, int):  # one end of the range pushes the other along
+            other, sign = (_MONEY[1], 1) if name == _MONEY[0] else (_MONEY[0], -1)
+            sound = [item for item in self.boxes if not settings_fault(self.level, item)]
+            crossed = [
+                item for item in sound if sign * (value - getattr(self.level.kind(item), other)) > 0
+            ]
+            level = level.with_properties(crossed, {other: value})
         self._commit(level)
 
     def set_effect(self, material: str, effect: str, value: Value) -> None:
@@ -95,30 +105,11 @@ class Workspace:
         }
         self.set("material", name, self.level.with_properties(None, effects))
 
-    def _money_for(self, item: MapObject, name: str, value: Value) -> dict[str, Value]:
-        """Raising the least money above the most takes the most along, and the other way round."""
-        with suppress(WindthrowError):
-            kind = self.level.kind(item)
-            if (
-                name == "money_spawned_min"
-                and isinstance(value, int)
-                and value > kind.money_spawned_max
-            ):
-                return {"money_spawned_max": value}
-            if (
-                name == "money_spawned_max"
-                and isinstance(value, int)
-                and value < kind.money_spawned_min
-            ):
-                return {"money_spawned_min": value}
-        return {}
-
     def _commit(self, level: TiledMap) -> None:
         """Refuse a change that spoils a sound object. A faulty one may be mended in steps."""
         for item in self.selected:
-            if (fault := settings_fault(level, level.objects[item.index])) and not settings_fault(
-                self.level, item
-            ):
+            fault = settings_fault(level, level.objects[item.index])
+            if fault and not settings_fault(self.level, item):
                 raise WindthrowError(fault)
         if level.to_bytes() != self.level.to_bytes():
             self._past.append((self.level, self.selection))

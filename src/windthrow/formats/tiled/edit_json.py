@@ -1,11 +1,12 @@
-"""Setting one property in a JSON map by splicing its text, so that every other byte stays."""
+"""Setting properties in a JSON map by splicing its text, so that every other byte stays."""
 
+import functools
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
-from windthrow.formats.tiled.properties import plain
+from windthrow.formats.tiled.properties import Change, plain
 
 _GAP = re.compile(r"[\s,:]*")
 _DECODER = json.JSONDecoder()
@@ -21,16 +22,32 @@ class _Item(NamedTuple):
     end: int
 
 
-def set_property(text: str, index: int | None, name: str, kind: str, value: object) -> str:
-    """On the object at `index`, or on the map. A value of None removes the property."""
-    owner = 0 if index is None else list(_objects(text, 0))[index]
-    block = _member(text, owner, "properties")
+def set_properties(text: str, indices: Collection[int] | None, changes: list[Change]) -> str:
+    """On the objects at `indices`, or on the map."""
+    spans = [(0, len(text))]
+    if indices is not None:
+        spans = [
+            (item.start, item.end)
+            for index, item in enumerate(_objects(text, 0))
+            if index in indices
+        ]
+    parts, done = [], 0
+    for start, end in spans:
+        parts += [text[done:start], functools.reduce(_set, changes, text[start:end])]
+        done = end
+    return "".join([*parts, text[done:]])
+
+
+def _set(text: str, change: Change) -> str:
+    """`text` is one JSON object."""
+    name, kind, value = change
+    block = _member(text, 0, "properties")
     new = json.dumps({"name": name, "type": kind, "value": value})
     if block is None or not block.value:
         if value is None:
             return text
         if block is None:
-            return _appended(text, owner, f'"properties":[{new}]')
+            return _appended(text, 0, f'"properties":[{new}]')
         return f"{text[: block.value_start]}[{new}]{text[block.end :]}"
     if isinstance(block.value, dict):  # before Tiled 1.2
         new = f"{json.dumps(name)}:{json.dumps(value)}"
@@ -40,18 +57,18 @@ def set_property(text: str, index: int | None, name: str, kind: str, value: obje
             continue
         if value is not None:
             return text[: old.start] + new + text[old.end :]
-        siblings, dropped = (items, old) if len(items) > 1 else (_items(text, owner), block)
-        return set_property(_without(text, siblings, dropped), index, name, kind, None)
+        siblings, dropped = (items, old) if len(items) > 1 else (_items(text, 0), block)
+        return _set(_without(text, siblings, dropped), change)
     return text if value is None else _appended(text, block.value_start, new)
 
 
-def _objects(text: str, group: int) -> Iterator[int]:
-    """Where each object under the map or group at offset `group` starts."""
+def _objects(text: str, group: int) -> Iterator[_Item]:
+    """The objects under the map or group that starts at offset `group`."""
     for layer in _elements(text, group, "layers"):
         if layer.value.get("type") == "group":
             yield from _objects(text, layer.start)
         elif layer.value.get("type") == "objectgroup":
-            yield from (item.start for item in _elements(text, layer.start, "objects"))
+            yield from _elements(text, layer.start, "objects")
 
 
 def _elements(text: str, owner: int, key: str) -> list[_Item]:

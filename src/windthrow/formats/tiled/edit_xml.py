@@ -1,18 +1,38 @@
-"""Setting one property in a TMX file by splicing its text, so that every other byte stays."""
+"""Setting properties in a TMX file by splicing its text, so that every other byte stays."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from xml.sax.saxutils import escape
 
-from windthrow.formats.tiled.properties import plain
+from windthrow.formats.tiled.properties import Change, plain
 from windthrow.formats.tiled.xml_tree import Element, parse
 
 
-def set_property(text: str, index: int | None, name: str, kind: str, value: object) -> str:
-    """On the object at `index`, or on the map. A value of None removes the property."""
+def set_properties(text: str, indices: Collection[int] | None, changes: list[Change]) -> str:
+    """On the objects at `indices`, or on the map."""
     data = text.encode()
     root = parse(data)
-    owner = root if index is None else list(_objects(root))[index]
+    owners = (
+        [root]
+        if indices is None
+        else [item for index, item in enumerate(_objects(root)) if index in indices]
+    )
+    style = re.search(rb"(\r\n|\r|\n)([ \t]+)<", data)
+    newline, step = style.groups() if style else (b"", b"")
+    parts, done = [], 0
+    for owner in owners:
+        start = done + len(data[done : owner.start].rstrip(b" \t"))
+        part = data[start : owner.end(data)]
+        for change in changes:
+            part = _set(part, change, newline, step)
+        parts += [data[done:start], part]
+        done = owner.end(data)
+    return b"".join([*parts, data[done:]]).decode()
+
+
+def _set(data: bytes, change: Change, newline: bytes, step: bytes) -> bytes:
+    """`data` is one element, with its indentation. `step` is one level of that."""
+    owner, (name, kind, value) = parse(data), change
     shown = str(value).lower() if kind == "bool" else str(value)
     typed = "" if kind == "string" else f' type="{kind}"'
     tag = f"<property name={_quoted(name)}{typed} value={_quoted(shown)}/>".encode()
@@ -21,16 +41,14 @@ def set_property(text: str, index: int | None, name: str, kind: str, value: obje
             if plain(old.attributes.get("name")) != plain(name):
                 continue
             if value is not None:
-                return (data[: old.start] + tag + data[old.end(data) :]).decode()
-            return set_property(
-                _without(data, [owner, block, old]).decode(), index, name, kind, None
-            )
+                return data[: old.start] + tag + data[old.end(data) :]
+            return _set(_without(data, [owner, block, old]), change, newline, step)
     if value is None:
-        return text
+        return data
     if existing := owner.first("properties"):
-        return _with_first_child(data, existing, [(1, tag)]).decode()
-    lines = [(1, b"<properties>"), (2, tag), (1, b"</properties>")]
-    return _with_first_child(data, owner, lines).decode()
+        return _with_first_child(data, existing, [step + tag], newline)
+    lines = [step + b"<properties>", 2 * step + tag, step + b"</properties>"]
+    return _with_first_child(data, owner, lines, newline)
 
 
 def _objects(parent: Element) -> Iterator[Element]:
@@ -42,13 +60,10 @@ def _quoted(value: str) -> str:
     return '"' + escape(value, {'"': "&quot;"}) + '"'
 
 
-def _with_first_child(data: bytes, parent: Element, lines: list[tuple[int, bytes]]) -> bytes:
-    """Each line is indented by its depth under `parent`, in the manner of the file."""
-    style = re.search(rb"(\r\n|\r|\n)([ \t]+)<", data)
-    newline, step = style.groups() if style else (b"", b"")
+def _with_first_child(data: bytes, parent: Element, lines: list[bytes], newline: bytes) -> bytes:
     before = data[: parent.start]
     margin = newline + before[len(before.rstrip(b" \t")) :]
-    added = b"".join(margin + step * depth + line for depth, line in lines)
+    added = b"".join(margin + line for line in lines)
     opened = parent.opened_at(data)
     if not parent.is_empty_tag(data):
         return data[:opened] + added + data[opened:]

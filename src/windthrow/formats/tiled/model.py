@@ -64,7 +64,6 @@ class MapObject:
     visible: bool
     outline: tuple[Vec2, ...]  # its corners or points, on the map
     properties: Mapping[str, Any]  # its own, over its template's, over its tile's
-    inherited: Mapping[str, Any]  # its template's and its tile's alone
     _picture: Picture | None = field(repr=False)
     _tint: tuple[float, ...] = field(repr=False)
 

@@ -44,7 +44,6 @@ def place_object(
         visible=look.visible and entry.truth("visible", True),
         outline=tuple(on_map(u, v) for u, v in points),
         properties=MappingProxyType(_overlay(inherited, own.properties())),
-        inherited=MappingProxyType(inherited),
         _picture=tile.picture if tile else None,
         _tint=(*look.tint[:3], look.tint[3] * entry.number("opacity", 1)),
     )

@@ -19,6 +19,7 @@ from windthrow.formats.tiled.values import (
     is_blank,
 )
 
+Change = tuple[str, str, object]  # a property's name, its type, and its value or None to remove it
 _Reader = Callable[[str, Any], Any]
 
 _SETTINGS: dict[str, _Reader] = {

@@ -1,5 +1,6 @@
 """A Tiled map. It never changes: an edit gives a new map, which shares the old one's images."""
 
+import functools
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -58,11 +59,11 @@ class TiledMap:
     def properties(self) -> Mapping[str, Any]:
         return MappingProxyType(self._contents.properties)
 
-    @property
+    @functools.cached_property
     def materials(self) -> Mapping[str, Material]:
         """The built-in materials, with the changes and additions of this map's properties."""
         with about(self._path):
-            return properties.read_materials(self.properties)
+            return MappingProxyType(properties.read_materials(self.properties))
 
     def is_marked(self, item: MapObject) -> bool:
         """Whether its `destructible` property, own or inherited, is true."""
@@ -137,15 +138,22 @@ class TiledMap:
             canvas.draw(parts[part], left_out)
         return canvas.image
 
-    def with_properties(self, item: MapObject | None, changes: Mapping[str, _Value]) -> "TiledMap":
-        """This map with properties of `item`, or of the map itself, set. None removes one."""
-        if item and (item.index, item.id) not in ((own.index, own.id) for own in self.objects):
-            raise WindthrowError(f"{item} is not in {self._path}")
-        index = item.index if item else None
+    def with_properties(
+        self, items: MapObject | Iterable[MapObject] | None, changes: Mapping[str, _Value]
+    ) -> "TiledMap":
+        """This map with properties set on objects or, for None, on itself. None removes one."""
+        indices = None
+        if items is not None:
+            known, indices = {(own.index, own.id) for own in self.objects}, set()
+            for item in [items] if isinstance(items, MapObject) else items:
+                if not isinstance(item, MapObject) or (item.index, item.id) not in known:
+                    raise WindthrowError(f"{item} is not an object of {self._path}")
+                indices.add(item.index)
         edit = edit_xml if self._document.is_xml else edit_json
-        text = self._document.text
-        for name, value in changes.items():
-            text = edit.set_property(text, index, name, _type_name(name, value), value)
+        typed = [(name, _type_name(name, value), value) for name, value in changes.items()]
+        text = edit.set_properties(self._document.text, indices, list(typed))
+        if text == self._document.text:
+            return self
         return TiledMap(self._path, replace(self._document, text=text), self._library)
 
     def to_bytes(self) -> bytes:
