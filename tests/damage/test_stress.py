@@ -103,6 +103,14 @@ def test_what_is_strong_enough_stands():
         assert not Breakable(bake).settle()
 
 
+def test_a_model_with_an_uneven_base_stands_as_it_would_on_a_floor():
+    legs = ((0, 0, 0), (0.1, 2, 0.1)), ((2, 0.005, 0), (2.1, 2, 0.1))
+    table = Breakable(baked(*legs, ((0, 2, 0), (2.1, 2.3, 0.1)), pieces=60))
+    assert table.bake.centers[list(table.anchored), 0].max() < 1
+    assert not table.settle()
+    assert Breakable(table.bake, anchor=((-9, -9, -9), (9, 0, 9))).settle().detached
+
+
 def test_a_tower_on_a_corner_of_its_base_comes_down():
     bake = baked(((0, 0, 0), (3, 12, 3)), pieces=400)
     breakable = Breakable(bake)
@@ -133,7 +141,7 @@ def test_a_loose_thing_falls_without_stress_but_feels_added_loads():
 
 def test_cracks_weaken():
     breakable = Breakable(beam(1.5, 40), anchor=ROOT)
-    assert not breakable.hit(Blast(at=(0, 0, 0), inner_radius=9, radius=9, damage=0.95))
+    assert not breakable.hit(Blast(at=(0, 0, 0), inner_radius=9, radius=9, damage=0.97))
     assert breakable.settle().detached
 
 

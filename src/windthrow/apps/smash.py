@@ -98,7 +98,10 @@ class _Stage:
 
         world = rapier3d.PhysicsWorld(gravity=(0.0, -_GRAVITY, 0.0))
         world.integration_parameters.dt = 1 / _STEPS
-        world.add_collider(rapier3d.Collider.halfspace((0.0, 1.0, 0.0)).friction(0.8))
+        world.integration_parameters.contact_recycling = False  # it lets thin shards sink
+        wide, deep = 20 * self.size, self.size  # a half-space lets squeezed pieces sink into it
+        floor = rapier3d.Collider.cuboid(wide, deep, wide).translation((0.0, -deep, 0.0))
+        world.add_collider(floor.friction(0.8))
         everything = len(self.bake.hierarchy)
         physics = Physics(world, Settings(max_awake=everything, speck_size=0, settle_budget=1e5))
         structure = physics.add(

@@ -54,6 +54,7 @@ class Table(NamedTuple):
     # What resting.py keeps:
     marks: Floats  # the pose at which the body was last seen to move
     still: Floats  # s since then
+    ages: Floats  # s since it was made or thawed
     seats: Floats  # where it last rested, until it leaves; else NaN
 
 
@@ -69,7 +70,7 @@ class Motion(NamedTuple):
 class Bodies:
     def __init__(self, world: rapier3d.PhysicsWorld, friction: float) -> None:
         self.world, self._friction = world, friction
-        columns = [np.zeros((0, *row)) for row in ((7,), (6,), (), (), (), (7,), (), (3,))]
+        columns = [np.zeros((0, *row)) for row in ((7,), (6,), (), (), (), (7,), (), (), (3,))]
         self.table = Table(np.zeros(0, np.int64), *columns)
         self.by_slot: dict[int, Body] = {}
         self.by_handle: dict[rapier3d.RigidBodyHandle, Body] = {}
@@ -100,7 +101,8 @@ class Bodies:
         slot, table = self._unused.pop(), self.table
         body = Body(owner, part, slot, handle, rigid, frame.origin, frame.scale, mass)
         self.by_slot[slot] = self.by_handle[handle] = body
-        table.modes[slot], table.radii[slot], table.still[slot] = mode, radius, 0.0
+        table.modes[slot], table.radii[slot] = mode, radius
+        table.still[slot] = table.ages[slot] = 0.0
         table.masses[slot], table.strengths[slot] = mass.mass, np.inf
         table.poses[slot] = table.marks[slot] = frame.position + frame.rotation
         table.velocities[slot] = velocity[0] + velocity[1]
@@ -147,7 +149,8 @@ class Bodies:
     def thaw(self, slots: Longs) -> None:
         """Set free those of `slots` that are frozen."""
         slots = slots[self.table.modes[slots] == Mode.FROZEN]
-        self.table.modes[slots], self.table.still[slots] = Mode.DEBRIS, 0.0
+        self.table.modes[slots] = Mode.DEBRIS
+        self.table.still[slots] = self.table.ages[slots] = 0.0
         for slot in slots.tolist():
             rigid = self.by_slot[slot].rigid
             rigid.body_type = rapier3d.RigidBodyType.DYNAMIC

@@ -11,7 +11,9 @@ from windthrow.core.kernel import helper, kernel
 from windthrow.geometry.vectors import dot, length, load, store, sub
 
 _STIR = 0.02  # of its radius: a body that strays less than this is at rest
-_LEAVING = 0.15  # of its radius: one that strays more no longer supports what lay on it
+_WEARINESS = 0.02  # what each second adds to that, since wedged debris can rattle for ever
+_RATTLE = 0.2  # the most that it comes to
+_LEAVING = 0.25  # of its radius: one that strays more no longer supports what lay on it
 _LARGE = 1.0  # m; larger bodies are judged as if they had this radius
 _SEATED_AFTER = 0.2  # s at rest
 _CRAWL = 1.0  # m/s; over the budget, supported debris slower than this freezes where it is
@@ -55,18 +57,8 @@ def _watch(table: Table, fall: Vec3, dt: float, freeze_after: float) -> tuple[Lo
     for slot in range(len(table.modes)):
         if table.modes[slot] != Mode.DEBRIS and table.modes[slot] != Mode.PROP:
             continue
+        _time_stillness(table, slot, dt)
         position, size = load(table.poses, slot), min(table.radii[slot], _LARGE)
-        turned = 0.0
-        for axis in range(3, 7):
-            turned = max(turned, 2.0 * abs(table.poses[slot, axis] - table.marks[slot, axis]))
-        table.still[slot] += dt
-        if (
-            length(sub(position, load(table.marks, slot))) + turned * table.radii[slot]
-            > _STIR * size
-        ):
-            table.still[slot] = 0.0
-            for axis in range(7):
-                table.marks[slot, axis] = table.poses[slot, axis]
         if length(sub(position, load(table.seats, slot))) > _LEAVING * size:
             for other in range(len(table.modes)):
                 if table.modes[other] == Mode.FROZEN and _may_lie_on(table, other, slot, fall):
@@ -76,6 +68,21 @@ def _watch(table: Table, fall: Vec3, dt: float, freeze_after: float) -> tuple[Lo
             store(table.seats, slot, position)
         resting[slot] = table.modes[slot] == Mode.DEBRIS and table.still[slot] > freeze_after
     return np.nonzero(resting)[0], np.nonzero(unsupported)[0]
+
+
+@helper
+def _time_stillness(table: Table, slot: int, dt: float) -> None:
+    table.still[slot] += dt
+    table.ages[slot] += dt
+    turned = 0.0
+    for axis in range(3, 7):
+        turned = max(turned, 2.0 * abs(table.poses[slot, axis] - table.marks[slot, axis]))
+    strayed = length(sub(load(table.poses, slot), load(table.marks, slot)))
+    allowed = min(_STIR + _WEARINESS * table.ages[slot], _RATTLE) * min(table.radii[slot], _LARGE)
+    if strayed + turned * table.radii[slot] > allowed:
+        table.still[slot] = 0.0
+        for axis in range(7):
+            table.marks[slot, axis] = table.poses[slot, axis]
 
 
 @helper

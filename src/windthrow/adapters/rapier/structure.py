@@ -20,13 +20,13 @@ from windthrow.adapters.rapier.bodies import (
 from windthrow.adapters.rapier.events import Broke, Event, Vanished
 from windthrow.adapters.rapier.frames import ZERO, Frame, carried
 from windthrow.adapters.rapier.settings import Settings
-from windthrow.adapters.rapier.shapes import hull_shapes, joined, shapes_of
+from windthrow.adapters.rapier.shapes import plug_shape, shapes_of
 from windthrow.core.arrays import Floats, Ints, Vec3, frozen
 from windthrow.fracture import Bake, Blow, Breakable, Breakage, Fragment, Island, Split
 from windthrow.fracture.damage.graph import graph_of
 from windthrow.geometry.vectors import add, cross, scale, sub
 
-_BEARING = 0.25  # of its section's strength in tension, what a leaf bears on one point
+_BEARING = 0.18  # of its section's strength in tension, what a leaf bears on one point
 
 
 class Shared(NamedTuple):
@@ -232,18 +232,18 @@ class Structure:
                 self._table.table.strengths[body.slot] = self._leaf.strength
         else:
             self._plugs[~key] = body
-            hulls = hull_shapes(part.hulls, part.center, self.scale)
-            self._table.attach(body, key, joined([(ZERO, hull) for hull in hulls]), ZERO)
+            self._table.attach(body, key, plug_shape(part, self.scale), ZERO)
             self.revision += 1
         return body
 
     def _show(self, body: Body, fragments: tuple[int, ...]) -> None:
+        flush = self._table.table.modes[body.slot] in (Mode.HELD, Mode.PROP)
         for fragment in fragments:
             self._slots[fragment] = body.slot
             if fragment not in body.colliders:
                 offset = scale(sub(self.bake.centers[fragment].tolist(), body.origin), self.scale)
                 self._offsets[fragment] = offset
-                self._table.attach(body, fragment, self._shapes.of(fragment), offset)
+                self._table.attach(body, fragment, self._shapes.of(fragment, flush=flush), offset)
         self.revision += 1
 
     def _forget(self, body: Body) -> None:

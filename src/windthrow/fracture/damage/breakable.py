@@ -8,7 +8,7 @@ from typing import Literal, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from windthrow.core.arrays import Floats, Ints, Longs, frozen
+from windthrow.core.arrays import Floats, Ints, Longs, Vec3, frozen
 from windthrow.core.checks import positive, vector3
 from windthrow.core.errors import WindthrowError
 from windthrow.fracture.baked import Bake
@@ -17,13 +17,13 @@ from windthrow.fracture.damage.anchors import anchored_leaves
 from windthrow.fracture.damage.blows import Blow, as_blow
 from windthrow.fracture.damage.graph import graph_of
 from windthrow.fracture.damage.islands import Island, Partition, Split, in_order
-from windthrow.fracture.damage.stress import RESERVE, Case, Loads, Statics, reserves, usage_of
+from windthrow.fracture.damage.reserves import MARGIN, AsBuilt
+from windthrow.fracture.damage.stress import FINE, ROUGH, Case, Loads, Statics, usage_of
 from windthrow.fracture.damage.substance import STONE, Substance, as_substance
 from windthrow.fracture.fragment import Fragment
 
 _Result = TypeVar("_Result")
 _GRAVITY = (0.0, -9.81, 0.0)
-_FINE, _ROUGH = 1e-6, 1e-2  # the solver's tolerance in `loads`, and in `settle`
 _NO_BONDS = frozen(np.zeros(0, np.int64))
 
 
@@ -53,7 +53,7 @@ class Breakable:
 
     _settling: Iterator[int | Longs] | None  # the collapse that is under way
     _settled_for: Case | None
-    _reserves: tuple[Case, Floats] | None
+    _reserves: tuple[Vec3, Floats] | None  # for one gravity
 
     def __init__(
         self,
@@ -65,7 +65,10 @@ class Breakable:
     ) -> None:
         if not isinstance(bake, Bake):
             raise WindthrowError(f"a Breakable is made from a Bake, not {type(bake).__name__}")
-        self._intact, self._substance, self._reinforced = bake, as_substance(substance), reinforced
+        self._intact, self._substance = bake, as_substance(substance)
+        self._as_built = AsBuilt(
+            graph_of(bake), self._substance, isinstance(anchor, str), reinforced
+        )
         self._paths = np.full(len(bake.hierarchy), math.inf)
         health = (bake.bonds.areas > 0.0).astype(np.float64)
         self._reset(state.State(health, anchored_leaves(graph_of(bake), anchor), ()))
@@ -136,7 +139,7 @@ class Breakable:
     ) -> Loads:
         """What every bond carries under `gravity` and the `added` pairs of point and force."""
         case = self._case(gravity, added)
-        forces, torques = _finish(self._solve(self._statics(case), _FINE))
+        forces, torques = _finish(self._solve(self._statics(case), FINE))
         usage = _finish(self._usage(forces, torques, case))
         return Loads(frozen(forces), frozen(torques), frozen(usage))
 
@@ -235,7 +238,7 @@ class Breakable:
         together = 0.9  # overloaded bonds within this share of the worst fail in one round
         while self._weakened:
             self._weakened = False
-            forces, torques = yield from self._solve(statics, _ROUGH)
+            forces, torques = yield from self._solve(statics, ROUGH)
             usage = yield from self._usage(forces, torques, case)
             bonds = np.flatnonzero(usage > max(1.0, together * usage.max(initial=0.0)))
             if len(bonds):
@@ -248,21 +251,12 @@ class Breakable:
         """Cracked bonds are weaker, and reinforced ones stronger."""
         usage = usage_of(self._graph, forces, torques, self._substance)
         usage = np.divide(usage, self._health, out=np.zeros_like(usage), where=self._health > 0.0)
-        if (usage > 1.0 / RESERVE).any():
-            usage /= yield from self._reserves_under(Case(case.gravity))
+        if (usage > 1.0 / MARGIN).any():
+            if self._reserves is None or self._reserves[0] != case.gravity:
+                reserves = yield from self._as_built.reserves(self._anchored, case.gravity)
+                self._reserves = case.gravity, reserves
+            usage /= self._reserves[1]
         return usage
-
-    def _reserves_under(self, case: Case) -> Generator[int, None, Floats]:
-        """By how much each bond must be strengthened for the intact model to stand safely."""
-        if self._reserves is None or self._reserves[0] != case:
-            graph = graph_of(self._intact)
-            statics = Statics(graph, self._anchored, self._substance.density, case)
-            sound = self._intact.bonds.areas > 0.0
-            whole = Partition(graph, sound.astype(np.float64), self._anchored, 1.0)
-            forces, torques = yield from statics.solve(sound, whole.owners, _ROUGH)
-            usage = usage_of(graph, forces, torques, self._substance)
-            self._reserves = case, reserves(graph, usage, everywhere=self._reinforced)
-        return self._reserves[1]
 
 
 def _finish(steps: Generator[int, None, _Result]) -> _Result:

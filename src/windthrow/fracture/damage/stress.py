@@ -28,8 +28,7 @@ from windthrow.fracture.damage.multigrid import Solver
 from windthrow.fracture.damage.substance import Substance
 from windthrow.geometry.vectors import add_scaled, cross, dot, length, load, scale, store, sub
 
-RESERVE = 2.0  # a reinforced bond bears this many times its load in the intact model
-_MAKESHIFT = 5.0  # times the usage of the bonds around it
+FINE, ROUGH = 1e-6, 1e-2  # tolerances: for reporting loads, and for finding what fails
 _FRICTION = 0.6  # shear strength gained for each pascal that presses a bond shut
 _SETUP_STEPS = 6  # setting up a solve costs about as much as this many of its steps
 
@@ -113,22 +112,6 @@ class Statics:
 def usage_of(graph: Graph, forces: Floats, torques: Floats, substance: Substance) -> Floats:
     """The share of a sound bond's strength that each of these loads uses."""
     return _usage(graph, forces, torques, substance.compression, substance.tension, substance.shear)
-
-
-def reserves(graph: Graph, usage: Floats, *, everywhere: bool) -> Floats:
-    """How much each bond is strengthened, given its `usage` in the intact model.
-
-    Modellers let parts float, or meet at a point. What holds such a part is a slight bond that is
-    far busier than its neighbours. That is no weakness of the thing modelled, so the bond and the
-    two rings of leaves that take up its load are always reinforced.
-    """
-    pairs, slight = graph.bond_pairs, graph.bond_is_slight
-    around = np.zeros(len(graph.parents))
-    np.maximum.at(around, pairs[~slight].ravel(), np.repeat(usage[~slight], 2))
-    chosen = slight & (usage > _MAKESHIFT * around[pairs].max(axis=1))
-    for _ in range(3):
-        chosen = np.isin(pairs, pairs[chosen]).any(axis=1)
-    return np.where(chosen | slight | everywhere, np.maximum(1.0, RESERVE * usage), 1.0)
 
 
 @kernel

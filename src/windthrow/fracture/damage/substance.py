@@ -25,7 +25,7 @@ class Substance:
 
 # The limits are those of things built of the substance, joints and flaws included, and so lie well
 # under those of a laboratory sample.
-STONE = Substance(density=2600, toughness=1.0, compression=30e6, tension=1.5e6, shear=2e6)
+STONE = Substance(density=2600, toughness=1.0, compression=30e6, tension=2e6, shear=3e6)
 CONCRETE = Substance(density=2400, toughness=1.5, compression=30e6, tension=3e6, shear=4e6)
 BRICK = Substance(density=1900, toughness=0.7, compression=8e6, tension=0.4e6, shear=0.6e6)
 WOOD = Substance(density=600, toughness=2.0, compression=20e6, tension=15e6, shear=4e6)
