@@ -90,7 +90,7 @@ def clip(piece: Piece, heights: Floats, cap: int) -> Piece:
 
     The two sides of one plane get bit-identical new points.
     """
-    renamed = np.empty(len(heights), np.int64)
+    renamed = np.empty(len(heights), np.int32)
     kept, staying, crossed = _rename(piece.edges, heights, cap & 1 == 1, renamed)
     if kept == len(heights):
         return piece
@@ -113,7 +113,7 @@ def clip(piece: Piece, heights: Floats, cap: int) -> Piece:
 
 
 @helper
-def _rename(edges: Ints, heights: Floats, above: bool, renamed: Longs) -> tuple[int, int, int]:
+def _rename(edges: Ints, heights: Floats, above: bool, renamed: Ints) -> tuple[int, int, int]:
     """Number the kept points, -1 for the rest. Counts them, the edges left and the edges cut."""
     kept = staying = crossed = 0
     for point in range(len(heights)):
@@ -133,7 +133,7 @@ def _clip_faces(
     piece: Piece,
     heights: Floats,
     cap: int,
-    renamed: Longs,
+    renamed: Ints,
     kept: int,
     crossings: _Crossings,
     result: Piece,

@@ -8,6 +8,7 @@ import numpy as np
 from windthrow.core.arrays import Floats, Longs, Vec3
 from windthrow.core.kernel import helper, kernel
 from windthrow.geometry.labels import boxes_meet, find, grow_box, number_sets, overlapping, unite
+from windthrow.geometry.parts import Parts
 from windthrow.geometry.rays import holds
 from windthrow.geometry.rows import offsets_of, stable_order
 from windthrow.geometry.vectors import cross, dot, length, load, sub
@@ -29,22 +30,21 @@ class _Meshes(NamedTuple):
 def touching(
     points: Floats,
     triangles: Longs,
-    meshes: Longs,
-    boxes: Floats,
-    bodies: Longs,
+    parts: Parts,
     rooms: Longs,
     gap: float,
 ) -> tuple[Longs, int]:
-    """Label meshes alike if they are in one room and within `gap`; and how many labels there are.
+    """Label parts alike if they are in one room and within `gap`; and how many labels there are.
 
-    `meshes` names each triangle's mesh. Meshes of one body must really meet, as a narrow slot in a
-    body is no contact. A mesh with a negative body is open, and has no inside.
+    Parts of one body must really meet, as a narrow slot in a body is no contact.
     """
+    boxes = parts.boxes
     labels, pairs = np.arange(len(boxes)), overlapping(boxes, rooms, gap)
     if not len(pairs):
         return labels, len(labels)
     involved = np.zeros(len(boxes), bool)
     involved[pairs] = True
+    meshes = parts.labels[triangles[:, 0]]
     chosen = np.flatnonzero(involved[meshes])
     chosen = chosen[stable_order(meshes[chosen])]
     triangle_boxes = np.empty((len(chosen), 2, 3))
@@ -53,7 +53,7 @@ def touching(
         points,
         triangles.take(chosen, axis=0),
         offsets_of(meshes[chosen], len(boxes)),
-        bodies,
+        parts.bodies,
         boxes,
         triangle_boxes,
         np.empty((math.isqrt(len(chosen)) + 2, 2, 3)),

@@ -28,7 +28,6 @@ _ON_FACE = 1e-10
 
 class Hull(NamedTuple):
     points: Floats
-    triangles: Longs  # outward, into `points`
     volume: float
 
 
@@ -44,26 +43,20 @@ class _Work(NamedTuple):
 
 def convex_hull(points: Floats, limit: int, tolerance: float, thickness: float) -> Hull:
     """A hull of at most `limit` points, swollen where it would be thinner than `thickness`."""
-    points = np.ascontiguousarray(points)
     frame = np.empty((5, 3))
-    _fit_frame(points, frame)
-    for axis in range(3):
-        if frame[4, axis] < thickness:
+    if _fit_frame(points, frame) < thickness:
+        for axis in np.flatnonzero(frame[4] < thickness):
             swell = frame[axis] * (thickness / 2)
             points = np.concatenate([points - swell, points + swell])
-            frame[3, axis] -= thickness / 2
-            frame[4, axis] += thickness
-    corners, volume = _quickhull(points, frame, min(limit, len(points)), tolerance)
-    used = np.zeros(len(points), bool)
-    used[corners] = True
-    return Hull(points[used], (np.cumsum(used) - 1)[corners], volume)
+            frame[3:, axis] += -thickness / 2, thickness
+    _, used, volume = _quickhull(points, frame, min(limit, len(points)), tolerance)
+    return Hull(points.take(used, axis=0), volume)
 
 
 def hull_triangles(points: ArrayLike) -> Longs:
     """Outward triangles over the convex hull of `points`; none if they are flat."""
     cloud, frame = np.array(points, np.float64, order="C"), np.empty((5, 3))
-    _fit_frame(cloud, frame)
-    if frame[4].min() <= 1e-9 * frame[4].max():
+    if _fit_frame(cloud, frame) <= 1e-9 * frame[4].max():
         return np.zeros((0, 3), np.int64)
     return _quickhull(cloud, frame, len(cloud), 1e-7)[0]
 
@@ -81,8 +74,8 @@ def _farthest(points: Floats, origin: Vec3, ignored: Vec3) -> Vec3:
 
 
 @kernel
-def _fit_frame(points: Floats, frame: Floats) -> None:
-    """Three right-handed axes, longest first; then where the points start and how far they span."""
+def _fit_frame(points: Floats, frame: Floats) -> float:
+    """Three right-handed axes, then where the points start and span. Returns the least span."""
     nowhere = (0.0, 0.0, 0.0)
     end = add_scaled(load(points, 0), _farthest(points, load(points, 0), nowhere), 1.0)
     long = unit(_farthest(points, end, nowhere))
@@ -96,10 +89,14 @@ def _fit_frame(points: Floats, frame: Floats) -> None:
             low, high = min(low, along), max(high, along)
         store(frame, axis, axes[axis])
         frame[3, axis], frame[4, axis] = low, high - low
+    return min(frame[4, 0], min(frame[4, 1], frame[4, 2]))  # type: ignore[no-any-return]
 
 
 @kernel
-def _quickhull(points: Floats, frame: Floats, limit: int, tolerance: float) -> tuple[Longs, float]:
+def _quickhull(
+    points: Floats, frame: Floats, limit: int, tolerance: float
+) -> tuple[Longs, Longs, float]:
+    """The hull's triangles, the points that they use, and its volume."""
     count, room = len(points), 2 * limit + 8
     work = _Work(
         np.empty((count, 3)),
@@ -111,16 +108,22 @@ def _quickhull(points: Floats, frame: Floats, limit: int, tolerance: float) -> t
         np.empty(count),
     )
     for point in range(count):
-        work.outside[point] = point
+        work.outside[point], work.heights[point] = point, 0.0
         for axis in range(3):
             along = dot(load(points, point), load(frame, axis))
             work.cloud[point, axis] = (along - frame[3, axis]) / frame[4, axis]
     faces = _grow(work, limit, tolerance)
-    volume = 0.0
+    volume, used = 0.0, 0
     for face in range(faces):
+        for corner in range(3):
+            point = work.corners[face, corner]
+            if work.heights[point] < np.inf:  # the scratch arrays are free again
+                work.outside[used], work.heights[point] = point, np.inf
+                used += 1
         a, b = load(work.cloud, work.corners[face, 0]), load(work.cloud, work.corners[face, 1])
         volume += dot(a, cross(b, load(work.cloud, work.corners[face, 2])))
-    return work.corners[:faces], volume / 6 * frame[4, 0] * frame[4, 1] * frame[4, 2]
+    volume *= frame[4, 0] * frame[4, 1] * frame[4, 2] / 6
+    return work.corners[:faces], work.outside[:used], volume
 
 
 @helper

@@ -10,9 +10,15 @@ from windthrow.core.kernel import helper, kernel
 from windthrow.core.random import mix
 
 
+def _for_kernel(array: NDArray[Any], dtype: type) -> NDArray[Any]:
+    """Contiguous and writable, as any other kind of array would compile the kernel again."""
+    return np.array(array, dtype, order="C", copy=None if array.flags.writeable else True)
+
+
 def distinct(*columns: NDArray[Any]) -> tuple[Longs, Longs]:
     """Label equal rows of these integer columns alike. Returns the labels and each's first row."""
-    return _distinct_rows(np.ascontiguousarray(np.column_stack(columns), np.int64))
+    rows = np.column_stack(columns) if len(columns) > 1 or columns[0].ndim == 1 else columns[0]
+    return _distinct_rows(_for_kernel(rows, np.int64))
 
 
 def weld(points: Floats) -> tuple[Longs, Longs]:
@@ -22,14 +28,16 @@ def weld(points: Floats) -> tuple[Longs, Longs]:
 
 def components(count: int, first: NDArray[Any], second: NDArray[Any]) -> tuple[Longs, int]:
     """Label `count` items so that each `first[i]` goes with `second[i]`; and how many labels."""
-    return _components(np.arange(count), np.array(first, np.int64), np.array(second, np.int64))
+    return _components(
+        np.arange(count), _for_kernel(first, np.int64), _for_kernel(second, np.int64)
+    )
 
 
 def boxes_by(labels: NDArray[Any], points: Floats, count: int) -> Floats:
     """The lowest and highest corner of the points with each label, shape (count, 2, 3)."""
     boxes = np.empty((count, 2, 3))
     boxes[:, 0], boxes[:, 1] = np.inf, -np.inf
-    _grow_boxes(boxes, np.array(labels, np.int64), np.array(points, order="C"))
+    _grow_boxes(boxes, _for_kernel(labels, np.int64), _for_kernel(points, np.float64))
     return boxes
 
 

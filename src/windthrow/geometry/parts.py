@@ -38,6 +38,37 @@ def parts_of(piece: Piece, thicknesses: Floats) -> Parts:
     return parts
 
 
+def merged(parts: Parts, labels: Longs) -> Parts:
+    """One part for each label, which must count up in order of appearance. Uses `parts` up."""
+    count = _merge(parts, labels)
+    return Parts(parts.labels, *(column[:count] for column in parts[1:]))
+
+
+@kernel
+def _merge(parts: Parts, labels: Longs) -> int:
+    count = 0
+    for part in range(len(labels)):
+        into = labels[part]
+        if into == count:
+            parts.volumes[into], parts.bodies[into] = parts.volumes[part], parts.bodies[part]
+            store(parts.moments, into, load(parts.moments, part))
+        else:
+            parts.volumes[into] += parts.volumes[part]
+            store(parts.moments, into, add(load(parts.moments, into), load(parts.moments, part)))
+        for axis in range(3):
+            low, high = parts.boxes[part, 0, axis], parts.boxes[part, 1, axis]
+            if into < count:
+                low, high = (
+                    min(low, parts.boxes[into, 0, axis]),
+                    max(high, parts.boxes[into, 1, axis]),
+                )
+            parts.boxes[into, 0, axis], parts.boxes[into, 1, axis] = low, high
+        count += into == count
+    for point in range(len(parts.labels)):
+        parts.labels[point] = labels[parts.labels[point]]
+    return count
+
+
 @helper
 def _label(piece: Piece, labels: Longs) -> int:
     for point in range(len(labels)):

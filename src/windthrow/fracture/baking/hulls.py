@@ -11,8 +11,9 @@ from windthrow.fracture.baking.solid import SHEET_THICKNESS, Solid
 from windthrow.geometry.clip import Piece, clip, select
 from windthrow.geometry.hull import Hull, convex_hull
 from windthrow.geometry.labels import boxes_by
-from windthrow.geometry.parts import parts_of
+from windthrow.geometry.parts import merged, parts_of
 from windthrow.geometry.rows import best_of, lengths, offsets_of, stable_order, sums_by
+from windthrow.geometry.vectors import length, sub
 
 MAX_HULL_POINTS = 64
 _TOLERANCE = 0.01  # of the hull's own extent
@@ -33,8 +34,10 @@ def hulls_of(solid: Solid, shards: Shards, owners: Longs, masses: Masses) -> lis
     """The points of each leaf's hulls, in the model's frame."""
     count = len(masses.volumes)
     collides = solid.thickness_of(shards.piece.bodies) != 0
-    points, of_point = shards.piece.points[collides], shards.of_point[collides]
-    boxes = boxes_by(of_point, points, len(owners))
+    points, of_point, boxes = shards.piece.points, shards.of_point, shards.boxes
+    if not collides.all():
+        points, of_point = points[collides], of_point[collides]
+        boxes = boxes_by(of_point, points, len(owners))
     points, offsets = points.take(stable_order(of_point), axis=0), offsets_of(of_point, len(owners))
     cell_offsets = np.cumsum([0] + [len(cell.points) for cell in shards.cells])
 
@@ -60,7 +63,7 @@ def hulls_of(solid: Solid, shards: Shards, owners: Longs, masses: Masses) -> lis
             cell = shards.cell_of[shard]
             span = slice(cell_offsets[cell], cell_offsets[cell + 1])
             piece = select(shards.cells[cell], (shards.of_point[span] == shard) & collides[span])
-            found = _tighter(piece, boxes[shard], fit, 1)
+            found = _tighter(piece, boxes[shard].tolist(), fit, 1)
         hulls[leaf] += [frozen(solid.frame.outward(hull.points)) for hull in found]
     return hulls
 
@@ -78,16 +81,18 @@ def _is_loose(hull: Hull, volume: float, diagonal: float, fit: _Fit, halvings: i
     return halvings < _MOST_HALVINGS and (big or deep) and diagonal > 10 * fit.thickness
 
 
-def _tighter(piece: Piece, box: Floats, fit: _Fit, halvings: int) -> list[Hull]:
+def _tighter(piece: Piece, box: list[list[float]], fit: _Fit, halvings: int) -> list[Hull]:
     """Hulls for the two halves of a piece across its longest axis, halved again while loose."""
-    axis, hulls = int((box[1] - box[0]).argmax()), []
+    axis, hulls = max(range(3), key=lambda axis: box[1][axis] - box[0][axis]), []
     # A little off the middle, where models tend to have a face.
-    heights = piece.points[:, axis] - (0.503 * box[0, axis] + 0.497 * box[1, axis])
+    heights = piece.points[:, axis] - (0.503 * box[0][axis] + 0.497 * box[1][axis])
     for side in range(2):
         half = clip(piece, heights, _SCAFFOLD + 2 * halvings + side)
-        parts = parts_of(half, fit.thicknesses)
-        box = np.array([parts.boxes[:, 0].min(axis=0), parts.boxes[:, 1].max(axis=0)])
-        hull = _hull(half.points, fit)
-        loose = _is_loose(hull, parts.volumes.sum(), float(lengths(box[1] - box[0])), fit, halvings)
+        whole = parts_of(half, fit.thicknesses)
+        if len(whole.volumes) > 1:
+            whole = merged(whole, np.zeros_like(whole.bodies))
+        hull, box = _hull(half.points, fit), whole.boxes[0].tolist()
+        diagonal = length(sub(box[1], box[0]))  # type: ignore[arg-type]
+        loose = _is_loose(hull, whole.volumes.item(), diagonal, fit, halvings)
         hulls += _tighter(half, box, fit, halvings + 1) if loose else [hull]
     return hulls

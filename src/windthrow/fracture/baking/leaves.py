@@ -12,7 +12,7 @@ from windthrow.fracture.baking.masses import masses_of
 from windthrow.fracture.baking.sealing import buried_in, without_inner_caps
 from windthrow.fracture.baking.shards import Faces
 from windthrow.fracture.baking.solid import Solid
-from windthrow.fracture.baking.surfaces import cap_stack, sorted_faces, source_stack
+from windthrow.fracture.baking.surfaces import cap_stack, runs_of, source_stack
 from windthrow.fracture.fragment import Leaf
 from windthrow.geometry.labels import weld
 from windthrow.geometry.material import Material
@@ -41,18 +41,15 @@ def leaves_of(solid: Solid, division: Division, finish: Finish) -> tuple[list[Le
 
     faces = _without_slits(points, faces)
     anchors = faces.triangles[:, 0]
-    runs = owners[shards.of_point][anchors]
     is_cap = (faces.origins < 0) | (faces.origins >= len(solid.corners))
-    is_sheet = shards.piece.bodies[anchors] < 0
-    source, source_runs = sorted_faces(faces, np.flatnonzero(~is_cap), runs + count * is_sheet)
-    surfaces = unstacked(
-        source_stack(solid, points, source, source_runs, 2 * count), finish.materials
-    )
+    labels = (owners[shards.of_point] + count * (shards.piece.bodies < 0))[anchors]
+    runs = runs_of(np.flatnonzero(~is_cap), labels, 2 * count)
+    surfaces = unstacked(source_stack(solid, points, faces, runs), finish.materials)
 
-    faces, runs = sorted_faces(faces, np.flatnonzero(is_cap), runs)
-    materials = np.full(len(runs), len(finish.materials) - 1)
-    caps = cap_stack(solid, points, shards.planes, faces, runs, count, materials, finish.uv_size)
-    buried_faces = frozen(np.append(buried, -1)[faces.facets].astype(np.int32))
+    runs = runs_of(np.flatnonzero(is_cap), labels, count)
+    caps = cap_stack(solid, points, shards.planes, faces, runs, finish.uv_size)
+    caps.face_materials[:] = len(finish.materials) - 1
+    buried_faces = frozen(np.append(buried, -1)[faces.facets[runs.order]].astype(np.int32))
     cap_spans = pairwise(caps.triangle_offsets.tolist())
     leaves = [
         Leaf(

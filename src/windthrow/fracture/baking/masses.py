@@ -38,7 +38,9 @@ def masses_of(
     doubtful = (sums_by(owners, shards.is_compound, count) > 0) | _crosses_itself(solid)
     if doubtful.any():
         chosen = doubtful[leaves] & (thicknesses < 0)
-        moments += _overlap_correction(points, triangles[chosen], leaves[chosen], boxes, origins)
+        moments += _overlap_correction(
+            points, triangles.compress(chosen, axis=0), leaves[chosen], boxes, origins
+        )
 
     broken = ~_is_physical(moments, boxes)
     if broken.any():  # nothing is enclosed after all, so weigh the surface as a sheet

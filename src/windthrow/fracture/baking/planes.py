@@ -5,12 +5,13 @@ without a cap parts them. Crumbs stay where they are, and join a neighbour at th
 """
 
 import heapq
-from typing import NamedTuple
+import math
 
 import numpy as np
 
 from windthrow.core import maths, random
-from windthrow.core.arrays import Floats, Longs
+from windthrow.core.arrays import Bools, Floats, Longs, Vec3
+from windthrow.core.kernel import kernel
 from windthrow.fracture.baking.division import (
     CRUMB,
     Division,
@@ -24,31 +25,47 @@ from windthrow.fracture.baking.shards import shards_of
 from windthrow.fracture.baking.solid import CONTACT_GAP
 from windthrow.fracture.hierarchy import Hierarchy
 from windthrow.fracture.patterns import Planes
-from windthrow.geometry.clip import Piece, clip, heights_over, select
+from windthrow.geometry.clip import FACE, START, Piece, clip, heights_over, select
 from windthrow.geometry.contact import touching
-from windthrow.geometry.labels import boxes_by, components, overlapping
-from windthrow.geometry.parts import Parts, parts_of
-from windthrow.geometry.rows import best_of, sums_by
-from windthrow.geometry.vectors import add_scaled, dot, scale, unit
+from windthrow.geometry.labels import boxes_meet, components, number_sets, unite
+from windthrow.geometry.parts import Parts, merged, parts_of
+from windthrow.geometry.rows import best_of
+from windthrow.geometry.vectors import dot, scale, sub, unit
 
 _TRIES = 12
 
 
-class _Lumps(NamedTuple):
-    """The things in a piece that do not touch each other."""
+class _Node:
+    """A leaf so far. Its lumps are the things in it that do not touch each other."""
 
-    of_point: Longs
-    volumes: Floats
-    centers: Floats
-    boxes: Floats
+    __slots__ = (
+        "center",
+        "depth",
+        "extents",
+        "key",
+        "largest",
+        "lumps",
+        "piece",
+        "root",
+        "volumes",
+    )
 
+    def __init__(self, piece: Piece, lumps: Parts) -> None:
+        self.piece, self.lumps = piece, lumps
+        self.root = self.depth = self.key = 0  # the key is that of its random draws
+        self.volumes: list[float] = lumps.volumes.tolist()
+        self.largest = self.volumes.index(max(self.volumes))
+        low, high = lumps.boxes[self.largest].tolist()
+        self.extents = sub(high, low)
+        center = scale(lumps.moments[self.largest].tolist(), 1 / max(*self.volumes, 1e-100))
+        self.center: Vec3 = tuple(map(min, map(max, center, low), high))  # type: ignore[assignment]
 
-class _Node(NamedTuple):
-    piece: Piece
-    lumps: _Lumps
-    root: int
-    depth: int
-    key: int  # of its random draws
+    def only(self, chosen: Bools) -> "_Node":
+        """The node that holds just the `chosen` lumps."""
+        kept = chosen[self.lumps.labels]
+        renamed = (chosen.cumsum() - 1)[self.lumps.labels[kept]]
+        lumps = Parts(renamed, *(column[chosen] for column in self.lumps[1:]))
+        return _Node(select(self.piece, kept), lumps)
 
 
 def divide_by_planes(job: Job, pattern: Planes) -> Division:
@@ -71,17 +88,19 @@ class _Cutter:
         self.job, self.pattern = job, pattern
         self.planes: list[list[float]] = job.planes.tolist()
         self.splits: list[int] = []
-        self.nodes: dict[int, _Node] = {}  # the leaves so far
+        self.nodes: dict[int, _Node] = {}
         self.surplus: list[Piece] = []  # separate parts that get no leaf
         self.queue: list[tuple[float, int]] = []
-        self.crumb = 0.0
+        self.crumb = -math.inf  # the volume of a lump that gets no leaf
 
     def run(self) -> None:
         job, key = self.job, random.stream(self.job.seed, "planes")
         for root, piece in enumerate(job.roots):
-            node = _Node(piece, self._lumps_of(piece), root, 0, random.branch(key, root))
-            self.nodes[root] = self._by_true_contact(node) if len(job.planes) == 0 else node
-        total = sum(float(node.lumps.volumes.sum()) for node in self.nodes.values())
+            node = self.nodes[root] = (
+                self._node(piece) if job.solid.is_proxy else self._model(piece)
+            )
+            node.root, node.key = root, random.branch(key, root)
+        total = math.fsum(volume for node in self.nodes.values() for volume in node.volumes)
         self._separate(list(self.nodes))
         self.crumb = CRUMB * total / job.pieces
         while self.queue and len(self.nodes) < job.pieces:
@@ -89,12 +108,12 @@ class _Cutter:
             if halves := self._halves(self.nodes[index]):
                 self._separate(self._split(index, halves))
 
-    def _split(self, index: int, halves: list[tuple[Piece, _Lumps]]) -> list[int]:
+    def _split(self, index: int, halves: list[_Node]) -> list[int]:
         parent, first = self.nodes.pop(index), len(self.job.roots) + 2 * len(self.splits)
         self.splits.append(index)
-        for side, (piece, lumps) in enumerate(halves):
-            key = random.branch(parent.key, -1 - side)
-            self.nodes[first + side] = _Node(piece, lumps, parent.root, parent.depth + 1, key)
+        for side, half in enumerate(halves):
+            half.root, half.depth = parent.root, parent.depth + 1
+            half.key, self.nodes[first + side] = random.branch(parent.key, -1 - side), half
         return [first, first + 1]
 
     def _separate(self, pending: list[int]) -> None:
@@ -103,107 +122,91 @@ class _Cutter:
             node = self.nodes[index]
             if node.depth >= self.job.max_depth:
                 continue
-            lumps = node.lumps
-            main = np.flatnonzero(lumps.volumes > self.crumb)
+            main = [lump for lump, volume in enumerate(node.volumes) if volume > self.crumb]
             if len(main) > 1 and len(self.nodes) < self.job.pieces:
-                upper = np.zeros(len(lumps.volumes), bool)
-                upper[main] = upper_half(lumps.centers[main])
-                pending += self._split(index, [_take(node, upper), _take(node, ~upper)])
-                continue
-            largest = int(lumps.volumes.argmax())
-            if (lumps.boxes[largest, 1] - lumps.boxes[largest, 0]).max() >= self.job.min_size:
-                luck = maths.exp(5 * self.pattern.size_spread * random.uniform(node.key, 0))
-                heapq.heappush(self.queue, (-float(lumps.volumes[largest]) * luck, index))
+                upper = np.zeros(len(node.volumes), bool)
+                upper[main] = upper_half(node.lumps.boxes[main].sum(axis=1))
+                pending += self._split(index, [node.only(upper), node.only(~upper)])
+            elif max(node.extents) >= self.job.min_size:
+                luck = 1 + 8 * self.pattern.size_spread * random.uniform(node.key, 0)
+                priority = node.volumes[node.largest] * luck * math.sqrt(luck)
+                heapq.heappush(self.queue, (-priority, index))
 
-    def _halves(self, node: _Node) -> list[tuple[Piece, _Lumps]] | None:
+    def _halves(self, node: _Node) -> list[_Node] | None:
         """The two sides of a plane through the node's largest lump: above, then below."""
-        largest = int(node.lumps.volumes.argmax())
         for attempt in range(_TRIES):
-            plane, heights = self._plane(node, largest, attempt)
-            caps = 2 * len(self.planes) + 1, 2 * len(self.planes)
-            pieces = [clip(node.piece, heights, cap) for cap in caps]
-            if not all(len(piece.edges) for piece in pieces):
+            plane, heights = self._plane(node, random.branch(node.key, 1 + attempt))
+            above = clip(node.piece, heights, 2 * len(self.planes) + 1)
+            below = clip(node.piece, heights, 2 * len(self.planes))
+            if not (len(above.edges) and len(below.edges)):
                 continue
-            halves = [(piece, self._lumps_of(piece)) for piece in pieces]
-            lighter = min(lumps.volumes.max() for _, lumps in halves)
-            if lighter > 0.02 * abs(node.lumps.volumes[largest]) or attempt == _TRIES - 1:
+            halves = [self._node(above), self._node(below)]
+            lighter = min(max(half.volumes) for half in halves)
+            if lighter > 0.02 * abs(node.volumes[node.largest]) or attempt == _TRIES - 1:
                 self.planes.append(plane)
                 return halves
         return None
 
-    def _plane(self, node: _Node, lump: int, attempt: int) -> tuple[list[float], Floats]:
+    def _plane(self, node: _Node, key: int) -> tuple[list[float], Floats]:
         """A plane, and the height of each of the node's points above it."""
-        key, lumps = random.branch(node.key, 1 + attempt), node.lumps
-        rise, (sine, cosine) = random.uniform(key, 0), maths.sin_cos(7e3 * random.uniform(key, 1))
-        ring = 2 * (rise * (1 - rise)) ** 0.5
-        wild = (ring * sine, 2 * rise - 1, ring * cosine)
-        longest = int((lumps.boxes[lump, 1] - lumps.boxes[lump, 0]).argmax())
-        axis = (float(longest == 0), float(longest == 1), float(longest == 2))
-        bias = self.pattern.long_axis_bias
-        normal = unit(add_scaled(scale(wild, (1 - bias) * np.sign(wild[longest])), axis, bias))
-        middle = dot(normal, lumps.centers[lump].tolist())
+        normal = _normal(node.extents, self.pattern.long_axis_bias, key)
+        middle = dot(normal, node.center)
         heights = heights_over(node.piece.points, np.array([[*normal, middle]]), 0)
-        own = heights if len(lumps.volumes) == 1 else heights[lumps.of_point == lump]
+        own = heights if len(node.volumes) == 1 else heights[node.lumps.labels == node.largest]
         slide = 0.9 * self.pattern.jitter * (2 * random.uniform(key, 2) - 1)
+        if slide == 0 and _is_flush(node.piece, heights):
+            slide = 0.05
         shift = slide * float(own.max() if slide > 0 else -own.min())
-        if np.count_nonzero(np.abs(heights - shift) < 1e-9) > 2 and _is_flush(
-            node, heights - shift
-        ):
-            shift += 0.05 * float(own.max())
-        return [*normal, middle + shift], heights - shift
+        heights -= shift
+        return [*normal, middle + shift], heights
 
-    def _lumps_of(self, piece: Piece) -> _Lumps:
-        """Parts whose boxes meet may touch, so they stay together; but not solids of one body."""
-        parts = parts_of(piece, self.job.solid.thicknesses)
-        if len(parts.volumes) == 1:
-            return _lumps(parts, None, 1)
-        if len(self.job.planes):  # a proxy cell is convex, and carries whatever lies with it
-            return _lumps(parts, np.zeros(len(parts.volumes), np.int64), 1)
-        one, other = overlapping(parts.boxes, margin=CONTACT_GAP * self.job.solid.frame.size).T
-        is_hollow = parts.volumes < 0
-        near = (parts.bodies[one] != parts.bodies[other]) | is_hollow[one] | is_hollow[other]
-        return _lumps(parts, *components(len(parts.volumes), one[near], other[near]))
+    def _node(self, piece: Piece) -> _Node:
+        solid = self.job.solid
+        parts = parts_of(piece, solid.thicknesses)
+        if len(parts.volumes) > 1:
+            labels = np.zeros_like(parts.bodies)  # a proxy cell carries whatever lies with it
+            if not solid.is_proxy:
+                _label_near(parts, CONTACT_GAP * solid.frame.size, labels)
+            parts = merged(parts, labels)
+        return _Node(piece, parts)
 
-    def _by_true_contact(self, node: _Node) -> _Node:
+    def _model(self, piece: Piece) -> _Node:
         """The whole model, with its truly separate parts as lumps, less those that get no leaf."""
         solid = self.job.solid
-        if (solid.bodies == solid.bodies[0]).all():
-            return node
-        parts = parts_of(node.piece, solid.thicknesses)
-        meshes, rooms = parts.labels[solid.triangles[:, 0]], np.zeros_like(parts.bodies)
-        gap = CONTACT_GAP * solid.frame.size
-        labels = touching(
-            solid.points, solid.triangles, meshes, parts.boxes, parts.bodies, rooms, gap
-        )
-        node = node._replace(lumps=_lumps(parts, *labels))
+        parts = parts_of(piece, solid.thicknesses)
+        rooms, gap = np.zeros_like(parts.bodies), CONTACT_GAP * solid.frame.size
+        labels = touching(solid.points, solid.triangles, parts, rooms, gap)[0]
+        node = _Node(piece, merged(parts, labels))
         worthy = worth_a_leaf(node.lumps.volumes, self.job.pieces)
         if worthy.all():
             return node
-        self.surplus.append(_take(node, ~worthy)[0])
-        piece, lumps = _take(node, worthy)
-        return node._replace(piece=piece, lumps=lumps)
+        self.surplus.append(node.only(~worthy).piece)
+        return node.only(worthy)
 
 
-def _lumps(parts: Parts, labels: Longs | None, count: int) -> _Lumps:
-    of_point, volumes, moments, boxes = parts[:4]
-    if labels is not None:
-        of_point, boxes = labels[of_point], boxes_by(labels.repeat(2), boxes.reshape(-1, 3), count)
-        volumes, moments = sums_by(labels, volumes, count), sums_by(labels, moments, count)
-    centers = moments / np.maximum(volumes, 1e-100)[:, None]
-    return _Lumps(
-        of_point, volumes, np.minimum(np.maximum(centers, boxes[:, 0]), boxes[:, 1]), boxes
-    )
+def _normal(extents: Vec3, bias: float, key: int) -> Vec3:
+    """A direction drawn evenly from the half sphere about the longest axis, and drawn toward it."""
+    rise, (sine, cosine) = random.uniform(key, 0), maths.sin_cos(maths.TAU * random.uniform(key, 1))
+    ring = math.sqrt(1 - rise * rise) * (1 - bias)
+    along, across = bias + rise * (1 - bias), [ring * sine, ring * cosine]
+    across.insert(extents.index(max(extents)), along)
+    return unit((across[0], across[1], across[2]))
 
 
-def _take(node: _Node, chosen: np.ndarray) -> tuple[Piece, _Lumps]:
-    of_point, *rows = node.lumps
-    kept = chosen[of_point]
-    renamed = (np.cumsum(chosen) - 1)[of_point[kept]]
-    return select(node.piece, kept), _Lumps(renamed, *(row[chosen] for row in rows))
+@kernel
+def _label_near(parts: Parts, gap: float, labels: Longs) -> None:
+    """Parts whose boxes meet may touch, so they stay together; but not solids of one body."""
+    for part in range(len(labels)):
+        labels[part] = part
+        for other in range(part):
+            apart = min(parts.volumes[part], parts.volumes[other]) >= 0.0
+            apart &= parts.bodies[part] == parts.bodies[other]
+            if not apart and boxes_meet(parts.boxes, part, parts.boxes, other, gap):
+                unite(labels, part, other)
+    number_sets(labels)
 
 
-def _is_flush(node: _Node, heights: Floats) -> bool:
+def _is_flush(piece: Piece, heights: Floats) -> bool:
     """Whether a face lies in the plane. Cutting there would leave a flap with no thickness."""
-    edges = node.piece.edges
-    faces = np.cumsum(np.diff(edges[:, 2], prepend=edges[0, 2]) != 0)
-    return bool((np.bincount(faces, np.abs(heights[edges[:, 0]]) > 1e-9) == 0).any())
+    faces = np.cumsum(np.diff(piece.edges[:, FACE], prepend=piece.edges[0, FACE]) != 0)
+    return bool((np.bincount(faces, np.abs(heights[piece.edges[:, START]]) > 1e-9) == 0).any())

@@ -32,7 +32,7 @@ def repair(mesh: Mesh, frame: Frame | None = None) -> Solid:
         raise WindthrowError("the model has no triangles")
     used = np.zeros(len(mesh.positions), bool)
     used[mesh.triangles] = True
-    positions = mesh.positions[used]
+    positions = mesh.positions.compress(used, axis=0)
     frame = frame or frame_around(positions)
     source_triangles = (np.cumsum(used) - 1)[mesh.triangles]
     shells = find_shells(frame.inward(positions), source_triangles, _WELD * frame.size)
@@ -61,7 +61,7 @@ def repair(mesh: Mesh, frame: Frame | None = None) -> Solid:
     return Solid(
         mesh=mesh,
         frame=frame,
-        points=points[kept],
+        points=points.compress(kept, axis=0),
         bodies=bodies[kept],
         triangles=(np.cumsum(kept) - 1)[triangles],
         sources=np.concatenate([shells.sources[faces], np.full(len(fills), -1)]),

@@ -49,5 +49,5 @@ def without_inner_caps(division: Division, buried: Longs) -> tuple[Floats, Faces
     cap_of_point = np.empty(len(points), np.int64)
     cap_of_point[corners] = faces.origins[inner].repeat(3)
     count = len(patches)
-    added = Faces(patches, cap_of_point[patches[:, 0]], np.full(count, -1), np.zeros(count, bool))
+    added = Faces(patches, cap_of_point[patches[:, 0]], np.full(count, -1))
     return points, appended(rows_of(faces, np.flatnonzero(~inner)), added)

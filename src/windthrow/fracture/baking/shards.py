@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from windthrow.core.arrays import Bools, Floats, Longs
+from windthrow.core.arrays import Bools, Floats, Ints, Longs
+from windthrow.core.kernel import kernel
 from windthrow.fracture.baking.solid import CONTACT_GAP, Solid
-from windthrow.geometry.clip import END, FACE, SEAM, START, Piece, joined
+from windthrow.geometry.clip import END, FACE, START, Piece, joined
 from windthrow.geometry.contact import touching
-from windthrow.geometry.labels import boxes_by, components, distinct
-from windthrow.geometry.parts import Parts, parts_of
-from windthrow.geometry.rows import appended, dots, offsets_of, plane_axes, stable_order, sums_by
+from windthrow.geometry.labels import components, distinct
+from windthrow.geometry.parts import Parts, merged, parts_of
+from windthrow.geometry.rows import dots, offsets_of, plane_axes, stable_order, sums_by
 from windthrow.geometry.triangulate import triangulate
 
 
@@ -30,7 +31,6 @@ class Faces(NamedTuple):
     triangles: Longs
     origins: Longs  # the solid's triangle that it is part of, or ~cap
     facets: Longs  # -1 for all but the caps of cuts
-    is_whole: Bools  # whether it is the solid's triangle, uncut and with the corners in order
 
 
 class Shards(NamedTuple):
@@ -52,73 +52,69 @@ class Shards(NamedTuple):
 def shards_of(solid: Solid, cells: list[Piece], planes: Floats) -> Shards:
     piece = joined(cells)
     cell_of_point = np.repeat(np.arange(len(cells)), [len(cell.points) for cell in cells])
-    is_cap = piece.edges[:, FACE] < 0
-    facets, cap_faces = _triangulate_caps(piece, np.flatnonzero(is_cap), cell_of_point, planes)
-    source_faces = _fan_source_faces(piece.edges.compress(~is_cap, axis=0), cell_of_point)
-    faces = appended(source_faces, cap_faces)
+    facets, cap_faces = _triangulate_caps(piece, cell_of_point, planes)
+    faces = _all_faces(piece, cell_of_point, cap_faces)
 
     parts = parts_of(piece, solid.thicknesses)
-    cell_of_part = np.empty(len(parts.volumes), np.int64)
-    cell_of_part[parts.labels] = cell_of_point
-    if (solid.thicknesses == 0).any():  # a proxy cell is convex, and carries whatever lies with it
-        of_part, firsts = distinct(cell_of_part)
-        is_compound = np.zeros(len(firsts), bool)
+    if solid.is_proxy:  # a proxy cell is convex, and carries whatever lies with it
+        parts = merged(parts, distinct(_cells_of(parts, cell_of_point))[0])
+        is_compound = np.zeros(len(parts.volumes), bool)
     else:
-        of_part, is_compound = _gather_parts(solid, piece, parts, cell_of_part, facets, faces)
-    count = len(is_compound)
-    volumes = sums_by(of_part, parts.volumes, count)
-    boxes = _boxes_of(of_part, parts, count)
-    centers = sums_by(of_part, parts.moments, count) / np.maximum(volumes, 1e-100)[:, None]
-    cell_of = np.empty(count, np.int64)
-    cell_of[of_part] = cell_of_part
-    centers = np.clip(centers, boxes[:, 0], boxes[:, 1])
-    of_point = of_part[parts.labels]
+        parts = _spanned_by_caps(parts, facets)
+        gap, rooms = CONTACT_GAP * solid.frame.size, _cells_of(parts, cell_of_point)
+        labels, count = touching(piece.points, faces.triangles, parts, rooms, gap)
+        is_compound = sums_by(labels, parts.bodies >= 0, count) > 1
+        parts = merged(parts, labels)
+    of_point, volumes, moments, boxes, _ = parts
+    centers = np.clip(moments / np.maximum(volumes, 1e-100)[:, None], boxes[:, 0], boxes[:, 1])
+    cell_of = _cells_of(parts, cell_of_point)
     return Shards(
         cells, planes, piece, faces, facets, of_point, cell_of, volumes, centers, boxes, is_compound
     )
 
 
-def _boxes_of(labels: Longs, parts: Parts, count: int) -> Floats:
-    return boxes_by(np.repeat(labels, 2), parts.boxes.reshape(-1, 3), count)
+def _cells_of(parts: Parts, cell_of_point: Longs) -> Longs:
+    cells = np.empty(len(parts.volumes), np.int64)
+    cells[parts.labels] = cell_of_point
+    return cells
 
 
-def _gather_parts(
-    solid: Solid, piece: Piece, parts: Parts, cell_of_part: Longs, facets: Facets, faces: Faces
-) -> tuple[Longs, Bools]:
-    """Join the walls that one cap spans into closed meshes, and then the meshes that touch."""
+def _spanned_by_caps(parts: Parts, facets: Facets) -> Parts:
+    """Join the outer and inner walls that one facet spans, so that each part is a closed mesh."""
     walls = parts.labels[facets.starts]
     first_walls = np.repeat(walls[facets.offsets[:-1]], np.diff(facets.offsets))
-    meshes, count = components(len(parts.volumes), walls, first_walls)
-    firsts = distinct(meshes)[1]
-    shards, count = touching(
-        piece.points,
-        faces.triangles,
-        meshes[parts.labels][faces.triangles[:, 0]],
-        _boxes_of(meshes, parts, count),
-        parts.bodies[firsts],
-        cell_of_part[firsts],
-        CONTACT_GAP * solid.frame.size,
+    return merged(parts, components(len(parts.volumes), walls, first_walls)[0])
+
+
+@kernel
+def _fan_source_faces(edges: Ints, cell_of_point: Longs, faces: Faces) -> int:
+    """What a convex cell leaves of a triangle is convex, so a fan covers it. Returns the count."""
+    count, hub = 0, edges[0, START]
+    for edge in range(1, len(edges)):
+        start, end, face = edges[edge, START], edges[edge, END], edges[edge, FACE]
+        if face != edges[edge - 1, FACE] or cell_of_point[start] != cell_of_point[hub]:
+            hub = start
+        if face >= 0 and start != hub and end != hub:
+            faces.triangles[count, 0], faces.triangles[count, 1] = hub, start
+            faces.triangles[count, 2], faces.origins[count], faces.facets[count] = end, face, -1
+            count += 1
+    return count
+
+
+def _all_faces(piece: Piece, cell_of_point: Longs, caps: Faces) -> Faces:
+    room = len(piece.edges) + len(caps.origins)  # pages that are never written cost nothing
+    faces = Faces(np.empty((room, 3), np.int64), np.empty(room, np.int64), np.empty(room, np.int64))
+    start = _fan_source_faces(piece.edges, cell_of_point, faces)
+    end = start + len(caps.origins)
+    for column, cap_column in zip(faces, caps, strict=True):
+        column[start:end] = cap_column
+    return Faces(*(column[:end] for column in faces))
+
+
+def _triangulate_caps(piece: Piece, cell_of_point: Longs, planes: Floats) -> tuple[Facets, Faces]:
+    starts, ends, caps = (
+        piece.edges.compress(piece.edges[:, FACE] < 0, axis=0).astype(np.int64).T[:3]
     )
-    return shards[meshes], sums_by(shards, parts.bodies[firsts] >= 0, count) > 1
-
-
-def _fan_source_faces(edges: Longs, cell_of_point: Longs) -> Faces:
-    """What a convex cell leaves of a triangle is convex, so a fan covers it."""
-    starts, ends, origins = (edges[:, column].astype(np.int64) for column in (START, END, FACE))
-    is_first = np.diff(cell_of_point[starts] << 32 | origins, prepend=-1) != 0
-    firsts, polygons = np.flatnonzero(is_first), np.cumsum(is_first) - 1
-    is_whole = np.ones(len(firsts), bool)
-    is_whole[polygons[edges[:, SEAM] >= 0]] = False
-    hubs = starts[firsts][polygons]
-    far = np.flatnonzero((starts != hubs) & (ends != hubs))
-    triangles = np.column_stack([hubs[far], starts[far], ends[far]])
-    return Faces(triangles, origins[far], np.full(len(far), -1), is_whole[polygons[far]])
-
-
-def _triangulate_caps(
-    piece: Piece, cap_edges: Longs, cell_of_point: Longs, planes: Floats
-) -> tuple[Facets, Faces]:
-    starts, ends, caps = piece.edges.take(cap_edges, axis=0).astype(np.int64).T[:3]
     caps = ~caps
     across, up = (axis.take(caps >> 1, axis=0) for axis in plane_axes(planes[:, :3]))
     tails, heads = piece.points.take(starts, axis=0), piece.points.take(ends, axis=0)
@@ -131,4 +127,4 @@ def _triangulate_caps(
     order, offsets = stable_order(polygons), offsets_of(polygons, int(polygons.max(initial=-1)) + 1)
     facets = Facets(caps[order[offsets[:-1]]], offsets, starts[order], ends[order], segments[order])
     first = corners[:, 0]
-    return facets, Faces(starts[corners], ~caps[first], polygons[first], np.zeros(len(first), bool))
+    return facets, Faces(starts[corners], ~caps[first], polygons[first])

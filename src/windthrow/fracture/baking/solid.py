@@ -49,6 +49,7 @@ class Solid(NamedTuple):
     corners: Longs  # for each triangle, the mesh's vertices in the triangle's order
     thicknesses: Floats  # for each sheet; 0 for one that only rides along
     repairs: Repairs
+    is_proxy: bool = False  # whether the solids are the caller's convex cells
 
     def thickness_of(self, bodies: NDArray[np.integer]) -> Floats:
         """The thickness of each of `bodies` that is a sheet, and -1 for the solids."""

@@ -31,7 +31,7 @@ def divide_by_sites(job: Job, pattern: Voronoi | Glass) -> Division:
         shards, roots, sizes = _cut(job, pattern, stuffs, count)
         contacts = contacts_of(job.solid, shards)
         islands, island_count = components(len(roots), *contacts.pairs.T)
-        seeds = _seeds(shards, sizes, roots if len(job.planes) else islands, pieces)
+        seeds = _seeds(shards, sizes, roots if job.solid.is_proxy else islands, pieces)
         if len(seeds) == pieces:
             break
         count = min(math.ceil(1.02 * count * pieces / len(seeds)), 3 * count, 50 * pieces + 1000)
@@ -52,7 +52,7 @@ def _most_pieces(job: Job) -> int:
 
 def _stuff_in(job: Job, root: Piece) -> Stuff:
     solid = job.solid
-    if len(job.planes):
+    if solid.is_proxy:
         corners = root.points[root.bodies >= 0]
         triangles = hull_triangles(corners)
         return stuff_of(corners, triangles, np.full(len(triangles), -1.0))
