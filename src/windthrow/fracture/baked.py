@@ -9,7 +9,7 @@ import numpy as np
 from windthrow.core.arrays import Floats, Ints, frozen
 from windthrow.core.checks import whole_number
 from windthrow.core.digest import digest_arrays
-from windthrow.fracture.baking.solid import Repairs
+from windthrow.fracture.baking.solid import Repairs, Scales
 from windthrow.fracture.fragment import Fragment, Leaf
 from windthrow.fracture.hierarchy import Hierarchy, levels_upward
 from windthrow.geometry.material import Material
@@ -49,14 +49,14 @@ class Bake:
         measures: Sequence[Floats],
         bonds: Bonds,
         repairs: Repairs,
-        uv_size: float,
+        scales: Scales,
     ) -> None:
         """`measures` are the leaves' volumes, centres, inertias and bounds."""
         self.hierarchy, self.bonds, self.repairs = hierarchy, bonds, repairs
         self.materials = leaves[0].cap.materials
         self.volumes, self.centers, self.inertias, self.bounds = _summed_upward(hierarchy, measures)
         self._leaves = dict(zip(hierarchy.leaves, leaves, strict=True))
-        self._uv_size = uv_size  # metres to one repeat of the interior's texture
+        self._scales = scales
 
     def fragment(self, index: int) -> Fragment:
         """The piece at any node of the hierarchy."""

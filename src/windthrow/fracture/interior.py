@@ -1,4 +1,4 @@
-"""The material of cut faces, where the user chooses none: pale stone with a grain."""
+"""The materials that a bake adds to those of its model."""
 
 import functools
 import io
@@ -12,9 +12,13 @@ from windthrow.geometry.material import Material, Texture
 
 _SIDE = 128  # pixels
 
+# The outer faces of proxy cells close the pieces, but must not hide the model that they stand for.
+CELL_OUTSIDE = Material(name="cell outside", color=(1.0, 1.0, 1.0, 0.0), alpha_mode="MASK")
+
 
 @functools.cache
 def default_interior() -> Material:
+    """Pale stone with a grain."""
     mottle = 0.45 * _noise(4) + 0.3 * _noise(16) + 0.25 * _noise(32)
     grit = _noise(_SIDE)
     shade = 0.62 + 0.42 * mottle + 0.16 * (grit - 0.5) - 0.16 * (_noise(64) > 0.86)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from windthrow.core.arrays import Longs, frozen
 from windthrow.core.errors import WindthrowError
 from windthrow.fracture.baked import Bake, Bonds
-from windthrow.fracture.baking.solid import Repairs
+from windthrow.fracture.baking.solid import Repairs, Scales
 from windthrow.fracture.fragment import Leaf
 from windthrow.fracture.hierarchy import Hierarchy
 from windthrow.geometry.material import MAX_UV_SETS, Material
@@ -30,7 +30,7 @@ def to_arrays(bake: Bake) -> dict[str, NDArray[Any]]:
         "roots": [len(hierarchy.roots)],
         "splits": hierarchy.parents[len(hierarchy.roots) :: 2],
         "repairs": astuple(bake.repairs),
-        "uv_size": [bake._uv_size],
+        "scales": bake._scales,
         "cap.buried": np.concatenate([leaf.buried for leaf in leaves]),
         "hull.points": np.concatenate(hulls),
         "hull.point_counts": [len(hull) for hull in hulls],
@@ -70,9 +70,9 @@ def from_arrays(arrays: Mapping[str, NDArray[Any]], materials: Sequence[Material
     _require((measures[0] > 0).all(), "leaf.volumes")
     holes, turned, sheets = reader.ints("repairs", (3,)).tolist()
     repairs = Repairs(holes_filled=holes, shells_turned=turned, sheets_found=sheets)
-    uv_size = float(reader.floats("uv_size", (1,))[0])
-    _require(uv_size > 0, "uv_size")
-    return Bake(hierarchy, list(leaves), measures, reader.bonds(hierarchy), repairs, uv_size)
+    scales = Scales(*reader.floats("scales", (2,)).tolist())
+    _require(scales.uv_size > 0 and scales.sheet_thickness >= 0, "scales")
+    return Bake(hierarchy, list(leaves), measures, reader.bonds(hierarchy), repairs, scales)
 
 
 def _require(holds: object, name: str) -> None:

@@ -7,7 +7,15 @@ import numpy as np
 from windthrow.core.arrays import Floats, Longs
 from windthrow.core.kernel import kernel
 from windthrow.geometry.labels import boxes_by, components, distinct, overlapping
-from windthrow.geometry.rows import crosses, dots, lengths, plane_axes, sums_by, units
+from windthrow.geometry.rows import (
+    crosses,
+    dots,
+    lengths,
+    plane_axes,
+    successors_in_runs,
+    sums_by,
+    units,
+)
 from windthrow.geometry.triangulate import triangulate
 from windthrow.geometry.vectors import cross, dot, length, load, sub
 
@@ -101,16 +109,16 @@ def fill(points: Floats, bodies: Longs, rims: Rims) -> Longs:
     edges = np.flatnonzero(~searched[rims.loops])
     edge_faces = faces[rims.loops[edges]]
     places = np.column_stack([dots(starts[edges], axis[edge_faces]) for axis in (across, up)])
-    corners = [edges[triangulate(places, edges, _following(rims)[edges], edge_faces)[0]]]
+    corners = [
+        edges[
+            triangulate(
+                places, edges, successors_in_runs(rims.firsts, len(starts))[edges], edge_faces
+            )[0]
+        ]
+    ]
     for first, size in zip(rims.firsts[searched].tolist(), sizes[searched].tolist(), strict=True):
         corners.append(first + _least_area(starts[first : first + size]))
     return rims.starts[np.concatenate(corners)]
-
-
-def _following(rims: Rims) -> Longs:
-    following = np.arange(1, len(rims.starts) + 1)
-    following[np.roll(rims.firsts, -1) - 1] = rims.firsts
-    return following
 
 
 def _least_area(loop: Floats) -> Longs:

@@ -157,11 +157,16 @@ def _grow(work: _Work, limit: int, tolerance: float) -> int:
     _set_face(work, faces, a, b, c)
     _set_face(work, faces + 1, a, c, b)
     faces += 2
-    for added in range(limit - 3):
-        outside, apex = _reassign(work, outside, apex if added else -1, fresh, faces)
-        if apex < 0 or (added and work.heights[apex] < tolerance):
+    added, review = 3, True
+    while added < limit:
+        outside, apex = _reassign(work, outside, -1 if review else apex, fresh, faces)
+        if apex >= 0 and (added == 3 or work.heights[apex] >= tolerance):
+            fresh, faces = _add_point(work, apex, faces)
+            added, review = added + 1, False
+        elif review:
             break
-        fresh, faces = _add_point(work, apex, faces)
+        else:  # a point that is barely over its own face may be far over another
+            fresh, review = 0, True
     return faces
 
 
@@ -172,7 +177,10 @@ def _height(planes: Floats, plane: int, place: Vec3) -> float:
 
 @helper
 def _reassign(work: _Work, outside: int, apex: int, fresh: int, faces: int) -> tuple[int, int]:
-    """Give points whose face `apex` removed a fresh one. Returns how many stay, and the highest."""
+    """Give a fresh face to the points whose face `apex` removed, or to all if it is -1.
+
+    Returns how many points stay outside, and the highest.
+    """
     remaining, highest, summit = 0, -1, _ON_FACE
     newest = load(work.cloud, max(apex, 0))
     for slot in range(outside):

@@ -41,7 +41,8 @@ def parts_of(piece: Piece, thicknesses: Floats) -> Parts:
 def merged(parts: Parts, labels: Longs) -> Parts:
     """One part for each label, which must count up in order of appearance. Uses `parts` up."""
     count = _merge(parts, labels)
-    return Parts(parts.labels, *(column[:count] for column in parts[1:]))
+    labels, volumes, moments, boxes, bodies = parts
+    return Parts(labels, volumes[:count], moments[:count], boxes[:count], bodies[:count])
 
 
 @kernel

@@ -80,6 +80,13 @@ def spans(starts: Longs, ends: Longs) -> Longs:
     return np.arange(sizes.sum()) + np.repeat(ends - np.cumsum(sizes), sizes)
 
 
+def successors_in_runs(firsts: Longs, count: int) -> Longs:
+    """The next of `count` items, going round each of the runs that start at `firsts`."""
+    following = np.arange(1, count + 1)
+    following[np.roll(firsts, -1) - 1] = firsts
+    return following
+
+
 def best_of(labels: Longs, scores: Floats) -> Longs:
     """The first row with the highest score for each label that occurs, in label order."""
     order = np.lexsort((-scores, labels))

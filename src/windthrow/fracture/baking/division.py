@@ -30,7 +30,12 @@ class Division(NamedTuple):
     contacts: Links
     gaps: Links
     hierarchy: Hierarchy
-    leaves: Longs  # for each shard, its leaf's id
+    owners: Longs  # for each shard, its leaf, counted from 0
+
+    @property
+    def leaves(self) -> Longs:
+        """For each shard, its leaf's id."""
+        return np.array(self.hierarchy.leaves)[self.owners]
 
 
 class Sets:

@@ -7,7 +7,7 @@ import numpy as np
 from windthrow.core.arrays import Floats, Longs, frozen
 from windthrow.fracture.baking.masses import Masses
 from windthrow.fracture.baking.shards import Shards
-from windthrow.fracture.baking.solid import SHEET_THICKNESS, Solid
+from windthrow.fracture.baking.solid import SHEET_THICKNESS, Frame, Solid
 from windthrow.geometry.clip import Piece, clip, select
 from windthrow.geometry.hull import Hull, convex_hull
 from windthrow.geometry.labels import boxes_by
@@ -30,8 +30,10 @@ class _Fit(NamedTuple):
     thicknesses: Floats
 
 
-def hulls_of(solid: Solid, shards: Shards, owners: Longs, masses: Masses) -> list[list[Floats]]:
-    """The points of each leaf's hulls, in the model's frame."""
+def hulls_of(
+    solid: Solid, shards: Shards, owners: Longs, masses: Masses, first_leaf: int = 0
+) -> list[list[Floats]]:
+    """The points of each leaf's hulls from `first_leaf` on, in the model's frame."""
     count = len(masses.volumes)
     collides = solid.thickness_of(shards.piece.bodies) != 0
     points, of_point, boxes = shards.piece.points, shards.of_point, shards.boxes
@@ -55,7 +57,7 @@ def hulls_of(solid: Solid, shards: Shards, owners: Longs, masses: Masses) -> lis
     thinnest[sheets] = np.maximum(thinnest[sheets], SHEET_THICKNESS * solid.frame.size)
 
     hulls: list[list[Floats]] = [[] for _ in range(count)]
-    for shard in np.flatnonzero(needed & (np.diff(offsets) > 0)).tolist():
+    for shard in np.flatnonzero(needed & (np.diff(offsets) > 0) & (owners >= first_leaf)).tolist():
         leaf = owners[shard]
         fit = _Fit(float(thinnest[shard]), big_void, float(once[leaf]), solid.thicknesses)
         found = [_hull(points[offsets[shard] : offsets[shard + 1]], fit)]
@@ -66,6 +68,12 @@ def hulls_of(solid: Solid, shards: Shards, owners: Longs, masses: Masses) -> lis
             found = _tighter(piece, boxes[shard].tolist(), fit, 1)
         hulls[leaf] += [frozen(solid.frame.outward(hull.points)) for hull in found]
     return hulls
+
+
+def plain_hull(points: Floats, whole: Floats, frame: Frame) -> Floats:
+    """One hull, in the model's frame, for `points` that are a part of `whole`."""
+    thickness = _THINNEST * float(lengths(np.ptp(whole, axis=0)))
+    return frozen(frame.outward(convex_hull(points, MAX_HULL_POINTS, _TOLERANCE, thickness).points))
 
 
 def _hull(points: Floats, fit: _Fit) -> Hull:
@@ -92,7 +100,7 @@ def _tighter(piece: Piece, box: list[list[float]], fit: _Fit, halvings: int) -> 
         if len(whole.volumes) > 1:
             whole = merged(whole, np.zeros_like(whole.bodies))
         hull, box = _hull(half.points, fit), whole.boxes[0].tolist()
-        diagonal = length(sub(box[1], box[0]))  # type: ignore[arg-type]
+        diagonal = length(sub(box[1], box[0]))
         loose = _is_loose(hull, whole.volumes.item(), diagonal, fit, halvings)
         hulls += _tighter(half, box, fit, halvings + 1) if loose else [hull]
     return hulls

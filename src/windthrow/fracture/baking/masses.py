@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from windthrow.core.arrays import Bools, Floats, Longs
-from windthrow.fracture.baking.shards import Shards
-from windthrow.fracture.baking.solid import SHEET_THICKNESS, Solid
+from windthrow.fracture.baking.division import Division
+from windthrow.fracture.baking.sealing import Surface
+from windthrow.fracture.baking.solid import SHEET_THICKNESS, Frame, Solid
 from windthrow.geometry.labels import boxes_by
-from windthrow.geometry.moments import centered, mesh_moments, prism_moments
+from windthrow.geometry.moments import centered, inertia_of, mesh_moments, prism_moments
 from windthrow.geometry.rays import runs_inside
 from windthrow.geometry.rows import sums_by
 
@@ -23,19 +24,32 @@ class Masses(NamedTuple):
     seconds: Floats  # (n, 3, 3): second moments about the centre
     boxes: Floats
 
+    def measures(self, frame: Frame) -> list[Floats]:
+        """Volumes, centres, inertias and bounds, in the model's frame."""
+        cube = frame.unit * frame.unit * frame.unit
+        inertias = inertia_of(self.seconds) * (cube * frame.unit * frame.unit)
+        return [
+            self.volumes * cube,
+            frame.outward(self.centers),
+            inertias,
+            frame.outward(self.boxes),
+        ]
 
-def masses_of(
-    solid: Solid, shards: Shards, owners: Longs, points: Floats, triangles: Longs
-) -> Masses:
-    """`owners` numbers each shard's leaf from 0. `points` begin with those of the shards."""
-    count, anchors = int(owners.max()) + 1, triangles[:, 0]
-    boxes = boxes_by(owners.repeat(2), shards.boxes.reshape(-1, 3), count)
+
+def masses_of(solid: Solid, division: Division, surface: Surface) -> Masses:
+    count, points, triangles = (
+        len(division.hierarchy.leaves),
+        surface.points,
+        surface.faces.triangles,
+    )
+    boxes, anchors = boxes_by(surface.owners, points, count), triangles[:, 0]
     origins = (boxes[:, 0] + boxes[:, 1]) / 2
-    leaves = owners[shards.of_point][anchors]
-    thicknesses = solid.thickness_of(shards.piece.bodies)[anchors]
+    leaves, thicknesses = surface.owners[anchors], solid.thickness_of(surface.bodies)[anchors]
     moments = mesh_moments(points, triangles, leaves, thicknesses, origins)
 
-    doubtful = (sums_by(owners, shards.is_compound, count) > 0) | _crosses_itself(solid)
+    doubtful = (sums_by(division.owners, division.shards.is_compound, count) > 0) | _crosses_itself(
+        solid
+    )
     if doubtful.any():
         chosen = doubtful[leaves] & (thicknesses < 0)
         moments += _overlap_correction(

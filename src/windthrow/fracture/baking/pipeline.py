@@ -7,18 +7,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from windthrow.core import checks
+from windthrow.core.arrays import Floats
 from windthrow.core.errors import WindthrowError
 from windthrow.fracture.baked import Bake
 from windthrow.fracture.baking.bonding import bonds_of
 from windthrow.fracture.baking.division import Job
 from windthrow.fracture.baking.leaves import Finish, leaves_of
 from windthrow.fracture.baking.planes import divide_by_planes
+from windthrow.fracture.baking.proxy import proxied, with_overlaps
 from windthrow.fracture.baking.repair import repair
+from windthrow.fracture.baking.solid import SHEET_THICKNESS, Scales, Solid
 from windthrow.fracture.baking.voronoi import divide_by_sites
 from windthrow.fracture.hierarchy import MAX_PIECES
-from windthrow.fracture.interior import default_interior
+from windthrow.fracture.interior import CELL_OUTSIDE, default_interior
 from windthrow.fracture.patterns import Pattern, Planes, pattern_of
-from windthrow.geometry.clip import piece_of
+from windthrow.geometry.clip import Piece, piece_of
 from windthrow.geometry.material import Material
 from windthrow.geometry.mesh import Mesh
 
@@ -59,17 +62,30 @@ def bake(
     if interior_size is not None:
         interior_size = checks.positive("interior_size", interior_size)
 
-    solid = repair(mesh)
-    roots, planes = [piece_of(solid.points, solid.bodies, solid.triangles)], np.zeros((0, 4))
+    solid, roots, planes = _repaired(mesh) if cells is None else proxied(mesh, cells)
+    if pieces < len(roots):
+        raise WindthrowError(
+            f"pieces must be at least the number of cells, {len(roots)}, not {pieces}"
+        )
     frame = solid.frame
     job = Job(solid, roots, planes, pieces, seed, min_fraction * frame.size, depth)
     if isinstance(pattern, Planes):
         division = divide_by_planes(job, pattern)
     else:
         division = divide_by_sites(job, pattern)
+    if len(roots) > 1:
+        division = with_overlaps(division)
 
-    materials = (*mesh.materials, interior or default_interior())
-    finish = Finish(materials, interior_size or frame.size * frame.unit / 3, roughness, seed)
-    leaves, measures = leaves_of(solid, division, finish)
+    size, unseen = frame.size * frame.unit, [CELL_OUTSIDE] if solid.is_proxy else []
+    scales = Scales(interior_size or size / 3, 0.0 if solid.is_proxy else SHEET_THICKNESS * size)
+    materials = (*mesh.materials, *unseen, interior or default_interior())
+    leaves, measures = leaves_of(
+        solid, division, Finish(materials, scales.uv_size, roughness, seed)
+    )
     bonds = bonds_of(division, frame)
-    return Bake(division.hierarchy, leaves, measures, bonds, solid.repairs, finish.uv_size)
+    return Bake(division.hierarchy, leaves, measures, bonds, solid.repairs, scales)
+
+
+def _repaired(mesh: Mesh) -> tuple[Solid, list[Piece], Floats]:
+    solid = repair(mesh)
+    return solid, [piece_of(solid.points, solid.bodies, solid.triangles)], np.zeros((0, 4))

@@ -64,7 +64,8 @@ class _Node:
         """The node that holds just the `chosen` lumps."""
         kept = chosen[self.lumps.labels]
         renamed = (chosen.cumsum() - 1)[self.lumps.labels[kept]]
-        lumps = Parts(renamed, *(column[chosen] for column in self.lumps[1:]))
+        _, volumes, moments, boxes, bodies = self.lumps
+        lumps = Parts(renamed, volumes[chosen], moments[chosen], boxes[chosen], bodies[chosen])
         return _Node(select(self.piece, kept), lumps)
 
 
@@ -80,7 +81,7 @@ def divide_by_planes(job: Job, pattern: Planes) -> Division:
     seeds = best_of(shards.cell_of, shards.volumes)[: len(nodes)]
     roots = np.array([node.root for node in nodes] + [0])[shards.cell_of]
     owners = grow_from(seeds, roots, contacts, gaps, shards.centers)
-    return Division(shards, contacts, gaps, hierarchy, np.array(hierarchy.leaves)[owners])
+    return Division(shards, contacts, gaps, hierarchy, owners)
 
 
 class _Cutter:
@@ -136,6 +137,8 @@ class _Cutter:
         """The two sides of a plane through the node's largest lump: above, then below."""
         for attempt in range(_TRIES):
             plane, heights = self._plane(node, random.branch(node.key, 1 + attempt))
+            if attempt >= _TRIES // 2:  # a tangle of faces has no centre of mass to speak of
+                node.center = node.piece.points.mean(axis=0).tolist()
             above = clip(node.piece, heights, 2 * len(self.planes) + 1)
             below = clip(node.piece, heights, 2 * len(self.planes))
             if not (len(above.edges) and len(below.edges)):

@@ -7,7 +7,7 @@ import numpy as np
 from windthrow.core.arrays import Bools, Floats, Longs
 from windthrow.core.errors import WindthrowError
 from windthrow.fracture.baking.shells import Shells, find_shells
-from windthrow.fracture.baking.solid import SHEET_THICKNESS, Frame, Repairs, Solid, frame_around
+from windthrow.fracture.baking.solid import SHEET_THICKNESS, Repairs, Solid, frame_around
 from windthrow.geometry.holes import fans_over, fill, rims_of
 from windthrow.geometry.labels import boxes_by, overlapping
 from windthrow.geometry.mesh import Mesh
@@ -27,18 +27,16 @@ class _Sizes(NamedTuple):
     boxes: Floats
 
 
-def repair(mesh: Mesh, frame: Frame | None = None) -> Solid:
+def repair(mesh: Mesh) -> Solid:
     if not len(mesh.triangles):
         raise WindthrowError("the model has no triangles")
     used = np.zeros(len(mesh.positions), bool)
     used[mesh.triangles] = True
     positions = mesh.positions.compress(used, axis=0)
-    frame = frame or frame_around(positions)
+    frame = frame_around(positions)
     source_triangles = (np.cumsum(used) - 1)[mesh.triangles]
     shells = find_shells(frame.inward(positions), source_triangles, _WELD * frame.size)
-    points, labels = shells.points, shells.labels
-    shell_of_point = np.zeros(len(points), np.int64)
-    shell_of_point[shells.triangles] = labels[:, None]
+    points, labels, shell_of_point = shells.points, shells.labels, _shell_of_point(shells)
 
     triangles = _wound(shells.triangles, shells.turned)
     sizes = _measure(shells, triangles, shell_of_point)
@@ -74,6 +72,21 @@ def repair(mesh: Mesh, frame: Frame | None = None) -> Solid:
             sheets_found=int((is_sheet & has_area).sum()),
         ),
     )
+
+
+def bodies_of_closed(points: Floats, triangles: Longs) -> tuple[Shells, Longs]:
+    """The shells of a mesh that needs no repair, and each point's body."""
+    shells = find_shells(points, triangles, None)
+    shell_of_point = _shell_of_point(shells)
+    sizes = _measure(shells, shells.triangles, shell_of_point)
+    hosts = _nest(shells, shells.triangles, shell_of_point, sizes, np.zeros_like(shells.is_open))[0]
+    return shells, hosts[shell_of_point]
+
+
+def _shell_of_point(shells: Shells) -> Longs:
+    shell_of_point = np.zeros(len(shells.points), np.int64)
+    shell_of_point[shells.triangles] = shells.labels[:, None]
+    return shell_of_point
 
 
 def _wound(triangles: Longs, turned: Bools) -> Longs:

@@ -1,53 +1,91 @@
-"""Finding the caps that lie inside a leaf or a node, and removing those inside a leaf."""
+"""Finding the caps that lie inside a leaf or a node, and taking caps out without opening a leaf."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from windthrow.core.arrays import Floats, Longs
+from windthrow.core.arrays import Bools, Floats, Ints, Longs
 from windthrow.fracture.baking.division import Division
 from windthrow.fracture.baking.links import covered_facets
 from windthrow.fracture.baking.shards import Faces
 from windthrow.fracture.hierarchy import common_ancestors
 from windthrow.geometry.holes import fans_over, rims_of
-from windthrow.geometry.labels import components, distinct
+from windthrow.geometry.labels import components, distinct, weld
 from windthrow.geometry.rows import appended, rows_of
 
 _SAME_PLACE = 2.0**-33  # far above the rounding in a cut point, and far below any detail
 
 
-def buried_in(division: Division) -> Longs:
-    """For each facet, the lowest node that has it inside, or -1.
+class Surface(NamedTuple):
+    """The faces of all the leaves."""
 
-    Facets that overlap go together, so that what is removed leaves no hole.
-    """
+    points: Floats
+    owners: Longs  # for each point, its leaf, counted from 0
+    bodies: Ints  # for each point
+    faces: Faces
+
+
+class Walls(NamedTuple):
+    """Facets that overlap make a wall. A wall comes or goes whole, so that it leaves no hole."""
+
+    labels: Longs  # for each facet, as are the rest
+    is_paired: Bools  # whether all of its wall has a leaf on both sides
+    buried: Longs  # the lowest node that has all of its wall inside, or -1
+    is_inner: Bools  # whether that node is its own leaf
+
+
+def walls_of(division: Division) -> Walls:
     shards, links = division.shards, division.contacts
-    pairs = links.facets[links.facets[:, 0] >= 0]
-    walls, count = components(len(shards.facets.caps), pairs[:, 0], pairs[:, 1])
-    nodes = common_ancestors(division.hierarchy, leaves_of_facets(division), walls, count)
-    nodes[walls[~covered_facets(shards, links)]] = -1
-    return nodes[walls]
+    facets, pairs = shards.facets, links.facets[links.facets[:, 0] >= 0]
+    leaves = division.leaves[shards.of_point[facets.starts[facets.offsets[:-1]]]]
+    labels, count = components(len(facets.caps), pairs[:, 0], pairs[:, 1])
+    is_paired = np.ones(count, bool)
+    is_paired[labels[~covered_facets(shards, links)]] = False
+    buried = np.where(is_paired, common_ancestors(division.hierarchy, leaves, labels, count), -1)
+    return Walls(labels, is_paired[labels], buried[labels], buried[labels] == leaves)
 
 
-def leaves_of_facets(division: Division) -> Longs:
-    facets = division.shards.facets
-    return division.leaves[division.shards.of_point[facets.starts[facets.offsets[:-1]]]]
+def surface_of(division: Division, walls: Walls) -> Surface:
+    """The shards of each leaf, welded into one surface."""
+    shards = division.shards
+    surface = Surface(
+        shards.piece.points, division.owners[shards.of_point], shards.piece.bodies, shards.faces
+    )
+    return _without_slits(replaced(surface, walls.is_inner, rows_of(shards.faces, np.arange(0))))
 
 
-def without_inner_caps(division: Division, buried: Longs) -> tuple[Floats, Faces]:
-    """The points and faces of the leaves, with the shards of each welded into one surface."""
-    points, faces = division.shards.piece.points, division.shards.faces
-    inner = np.append(buried == leaves_of_facets(division), False)[faces.facets]
-    if not inner.any():
-        return points, faces
-    removed = faces.triangles[inner]
-    corners = removed.ravel()
-    places = np.round(points[corners] / _SAME_PLACE).astype(np.int64)
-    labels, firsts = distinct(places, division.leaves[division.shards.of_point[corners]])
-    welded, points = corners[firsts][labels], points.copy()
+def replaced(surface: Surface, facets: Bools, added: Faces) -> Surface:
+    """Put `added` in place of the marked facets. Their outlines must lie on the same lines."""
+    if not facets.any():
+        return surface
+    faces, points = surface.faces, surface.points.copy()
+    is_gone = np.append(facets, False)[faces.facets]
+    gone = rows_of(faces, np.flatnonzero(is_gone))
+    change = appended(gone._replace(triangles=gone.triangles[:, ::-1]), added)
+    corners = change.triangles.ravel()
+    places = np.round(points.take(corners, axis=0) / _SAME_PLACE).astype(np.int64)
+    labels, firsts = distinct(places, surface.owners[corners])
+    welded = corners[firsts][labels]
     points[corners] = points[welded]
-    # What the removed caps do not cancel among themselves is a crack with no width.
-    patches = fans_over(rims_of(points, welded.reshape(-1, 3)[:, ::-1]))
-    cap_of_point = np.empty(len(points), np.int64)
-    cap_of_point[corners] = faces.origins[inner].repeat(3)
-    count = len(patches)
-    added = Faces(patches, cap_of_point[patches[:, 0]], np.full(count, -1))
-    return points, appended(rows_of(faces, np.flatnonzero(~inner)), added)
+    # What the change does not cancel is a crack with no width, at a T-junction.
+    slivers = fans_over(rims_of(points, welded.reshape(-1, 3)))
+    face_of_point = np.empty(len(points), np.int64)
+    face_of_point[corners] = np.arange(len(corners)) // 3
+    added = appended(
+        added, rows_of(change, face_of_point[slivers[:, 0]])._replace(triangles=slivers)
+    )
+    return surface._replace(
+        points=points, faces=appended(rows_of(faces, np.flatnonzero(~is_gone)), added)
+    )
+
+
+def _without_slits(surface: Surface) -> Surface:
+    """Drop the triangles with two corners in one place, which a cut through a vertex leaves."""
+    points, faces = surface.points, surface.faces
+    a, b, c = (points[:, 0] + points[:, 1] * 0.618 + points[:, 2] * 0.382)[faces.triangles].T
+    suspects = np.flatnonzero((a == b) | (b == c) | (c == a))
+    if not len(suspects):
+        return surface
+    a, b, c = weld(points[faces.triangles[suspects].ravel()])[0].reshape(-1, 3).T
+    kept = np.delete(np.arange(len(faces.origins)), suspects[(a == b) | (b == c) | (c == a)])
+    return surface._replace(faces=rows_of(faces, kept))

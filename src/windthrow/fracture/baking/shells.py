@@ -6,7 +6,17 @@ import numpy as np
 
 from windthrow.core.arrays import Bools, Floats, Longs
 from windthrow.geometry.labels import components, distinct, overlapping, weld
-from windthrow.geometry.rows import area_vectors, lengths, offsets_of, stable_order, sums_by
+from windthrow.geometry.rows import (
+    area_vectors,
+    dots,
+    lengths,
+    offsets_of,
+    plane_axes,
+    stable_order,
+    successors_in_runs,
+    sums_by,
+    units,
+)
 
 
 class Shells(NamedTuple):
@@ -29,22 +39,25 @@ class _Edges(NamedTuple):
     counts: Longs  # how many sides lie on the same edge
 
 
-def find_shells(positions: Floats, source_triangles: Longs, tolerance: float) -> Shells:
-    """Equal points are welded, and so are points on open edges within `tolerance` of each other."""
+def find_shells(positions: Floats, source_triangles: Longs, tolerance: float | None) -> Shells:
+    """Equal points are welded, and so are points on open edges within `tolerance` of each other.
+
+    With no tolerance the mesh is taken to be closed, and every shell of it will be closed too.
+    """
     welded, firsts = weld(positions)
     points = positions.take(firsts, axis=0)
     triangles, sources = _proper(welded[source_triangles], np.arange(len(source_triangles)))
     edges = _edges_of(triangles)
-    if (merged := _near_rim_points(points, edges, tolerance)) is not None:
+    if tolerance and (merged := _near_rim_points(points, edges, tolerance)) is not None:
         triangles, sources = _proper(merged[triangles], sources)
         edges = _edges_of(triangles)
 
     copies = np.zeros(len(triangles), np.int64)
-    if (edges.counts > 2).any() and (copies := _copy_numbers(triangles)).any():
+    if tolerance and (edges.counts > 2).any() and (copies := _copy_numbers(triangles)).any():
         edges = _edges_of(triangles + len(points) * copies[:, None])
     patches, turned = _wind_patches(points, triangles, edges)
-    labels, is_open = _join_open_patches(patches, turned, edges)
-    if len(is_open) > 1 or triangles.max(initial=0) >= len(triangles) // 2:
+    labels, is_open = _join_patches(points, patches, turned, edges)
+    if len(is_open) != 1 or not np.bincount(triangles.ravel(), minlength=len(points)).all():
         corners, firsts = distinct(triangles.ravel(), np.repeat(labels, 3))
         points, triangles = points.take(triangles.ravel()[firsts], axis=0), corners.reshape(-1, 3)
     is_copy = sums_by(labels, copies, len(is_open)) > 0
@@ -112,23 +125,49 @@ def _wind_patches(points: Floats, triangles: Longs, edges: _Edges) -> tuple[Long
     return components(count, one, other)[0], turned
 
 
-def _join_open_patches(patches: Longs, turned: Bools, edges: _Edges) -> tuple[Longs, Bools]:
-    """Join the patches that end at the same crowded edge. Returns the shells, and if open."""
+def _join_patches(
+    points: Floats, patches: Longs, turned: Bools, edges: _Edges
+) -> tuple[Longs, Bools]:
+    """Join the patches that end at crowded edges. Returns the shells, and which are open."""
     count = int(patches.max(initial=-1)) + 1
-    if (edges.counts == 2).all() and (patches[edges.firsts // 3] == np.repeat(patches, 3)).all():
-        suspects = np.flatnonzero(edges.starts == edges.starts[edges.firsts])
-        if len(suspects) == len(edges.starts) // 2 and not turned.any():
-            return patches, np.zeros(count, bool)
-    directions = np.where((edges.starts < edges.ends) ^ np.repeat(turned, 3), 1, -1)
+    directions = np.where((edges.starts < edges.ends) ^ turned.repeat(3), 1, -1)
+    # Sides that cancel on an edge of their own are in one patch, and need no more thought.
+    unsettled = (edges.counts > 2) | (np.bincount(edges.labels, directions) != 0)[edges.labels]
+    sides = np.flatnonzero(unsettled | (patches[edges.firsts // 3] != patches.repeat(3)))
 
-    def unbalanced(owners: Longs) -> Longs:
-        labels, firsts = distinct(edges.labels << 32 | np.repeat(owners, 3))
-        return firsts.compress(sums_by(labels, directions, len(firsts)) != 0)
+    def loose_ends() -> Longs:
+        labels, firsts = distinct(edges.labels[sides], patches[sides // 3])
+        return sides.compress((sums_by(labels, directions[sides], len(firsts)) != 0)[labels])
 
-    ending = unbalanced(patches)
-    ending = ending[edges.counts[ending] > 2]
-    labels, firsts = distinct(edges.labels[ending])
-    shells, count = components(count, patches[ending // 3], patches[ending[firsts][labels] // 3])
+    for by_wedges in (True, False):  # what does not pair off is joined wholesale
+        ending = loose_ends()
+        if not len(ending := ending[edges.counts[ending] > 2]):
+            break
+        if by_wedges:
+            one, other = _wedges(points, edges, directions, ending)
+        else:
+            labels, firsts = distinct(edges.labels[ending])
+            one, other = ending, ending[firsts][labels]
+        shells, count = components(count, patches[one // 3], patches[other // 3])
+        patches = shells[patches]
     is_open = np.zeros(count, bool)
-    is_open[shells[patches[unbalanced(shells[patches]) // 3]]] = True
-    return shells[patches], is_open
+    is_open[patches[loose_ends() // 3]] = True
+    return patches, is_open
+
+
+def _wedges(points: Floats, edges: _Edges, directions: Longs, sides: Longs) -> tuple[Longs, Longs]:
+    """The pairs of sides whose faces have solid between them, going round their edge.
+
+    Faces that lie back to back count as having air between them, so stacked boxes come apart.
+    """
+    low = points[np.minimum(edges.starts[sides], edges.ends[sides])]
+    axes = plane_axes(units(points[np.maximum(edges.starts[sides], edges.ends[sides])] - low))
+    wings = points[edges.ends[sides - sides % 3 + (sides + 1) % 3]] - low
+    x, y = (dots(wings, axis) for axis in axes)
+    slope = x / np.maximum(np.abs(x) + np.abs(y), 1e-300)
+    turns = (np.where(y > 0, 1 - slope, 3 + slope) - 1e-4 * directions[sides]) % 4
+    sides = sides[np.lexsort((turns, edges.labels[sides]))]
+    firsts = np.flatnonzero(np.diff(edges.labels[sides], prepend=-1))
+    following = sides[successors_in_runs(firsts, len(sides))]
+    is_wedge = (directions[sides] < 0) & (directions[following] > 0)
+    return sides[is_wedge], following[is_wedge]

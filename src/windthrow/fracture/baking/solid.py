@@ -25,6 +25,13 @@ class Repairs:
     sheets_found: int = 0  # surfaces with no inside, such as a leaf card or a sail
 
 
+class Scales(NamedTuple):
+    """What a later cut must match."""
+
+    uv_size: float  # metres to one repeat of the interior's texture
+    sheet_thickness: float  # metres; 0 where sheets only ride on proxy cells
+
+
 class Frame(NamedTuple):
     """Scaling by a power of two loses no bits, and frees every tolerance from the model's units."""
 
@@ -49,7 +56,11 @@ class Solid(NamedTuple):
     corners: Longs  # for each triangle, the mesh's vertices in the triangle's order
     thicknesses: Floats  # for each sheet; 0 for one that only rides along
     repairs: Repairs
-    is_proxy: bool = False  # whether the solids are the caller's convex cells
+    cell_planes: int = 0  # how many of a bake's planes, the first, bound the caller's proxy cells
+
+    @property
+    def is_proxy(self) -> bool:
+        return self.cell_planes > 0
 
     def thickness_of(self, bodies: NDArray[np.integer]) -> Floats:
         """The thickness of each of `bodies` that is a sheet, and -1 for the solids."""

@@ -8,8 +8,17 @@ from windthrow.core.arrays import Floats, Longs
 from windthrow.fracture.baking.shards import Faces
 from windthrow.fracture.baking.solid import Solid
 from windthrow.fracture.baking.vertices import Layout, Source, blend, lay_out, weigh_corners
-from windthrow.geometry.rows import area_vectors, dots, offsets_of, plane_axes, stable_order, units
-from windthrow.geometry.stack import Stack, columns_of
+from windthrow.geometry.rows import (
+    area_vectors,
+    dots,
+    lengths,
+    offsets_of,
+    plane_axes,
+    stable_order,
+    sums_by,
+    units,
+)
+from windthrow.geometry.stack import Stack, columns_of, flattened
 
 
 class Runs(NamedTuple):
@@ -64,6 +73,17 @@ def cap_stack(
         "uv0": uvs * (solid.frame.unit / uv_size),
     }
     return _stack(layout, columns, np.zeros(len(runs.order), np.int32), runs)
+
+
+def shade_smoothly(caps: Stack) -> None:
+    """Make the normals and tangents follow a relief."""
+    positions, normals, tangents = (caps.columns[n] for n in ("positions", "normals", "tangents"))
+    triangles = flattened(caps).triangles
+    vectors = area_vectors(positions, triangles).repeat(3, axis=0)
+    sums = sums_by(triangles.ravel().astype(np.int64), vectors, len(positions))
+    bent = dots(sums, normals) > 0.3 * lengths(sums)  # slivers have no direction of their own
+    normals[bent] = units(sums[bent])
+    tangents[:, :3] = units(tangents[:, :3] - normals * dots(tangents, normals)[:, None])
 
 
 def _stack(layout: Layout, columns: dict[str, Floats], materials: np.ndarray, runs: Runs) -> Stack:

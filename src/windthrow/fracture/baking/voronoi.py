@@ -43,7 +43,9 @@ def divide_by_sites(job: Job, pattern: Voronoi | Glass) -> Division:
     gaps = gaps_of(shards, islands, island_count)
     owners = grow_from(seeds, roots, contacts, gaps, shards.centers)
     hierarchy, leaves = merge_upward(job, shards, contacts, owners, roots[seeds])
-    return Division(shards, contacts, gaps, hierarchy, leaves[owners])
+    return Division(
+        shards, contacts, gaps, hierarchy, np.searchsorted(hierarchy.leaves, leaves)[owners]
+    )
 
 
 def _most_pieces(job: Job) -> int:

@@ -1,0 +1,203 @@
+"""Drilling one leaf. A channel is the Voronoi cell of a site with a ring of sites around it."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from windthrow.core import maths
+from windthrow.core.arrays import Bools, Floats, Longs, frozen
+from windthrow.fracture.baking.cells import cut_cells
+from windthrow.fracture.baking.division import Division
+from windthrow.fracture.baking.hulls import hulls_of, plain_hull
+from windthrow.fracture.baking.links import Links, contacts_of
+from windthrow.fracture.baking.masses import masses_of
+from windthrow.fracture.baking.repair import bodies_of_closed
+from windthrow.fracture.baking.sealing import Surface, surface_of, walls_of
+from windthrow.fracture.baking.shards import Shards, shards_of
+from windthrow.fracture.baking.sites import Sites
+from windthrow.fracture.baking.solid import Frame, Repairs, Scales, Solid
+from windthrow.fracture.baking.surfaces import cap_stack, runs_of, source_stack
+from windthrow.fracture.fragment import Leaf
+from windthrow.fracture.hierarchy import Hierarchy
+from windthrow.geometry.clip import piece_of
+from windthrow.geometry.hull import hull_triangles
+from windthrow.geometry.labels import components, weld
+from windthrow.geometry.mesh import Mesh
+from windthrow.geometry.parts import parts_of
+from windthrow.geometry.rows import dots, lengths, plane_axes, sums_by, units
+from windthrow.geometry.stack import flattened, stacked, unstacked
+
+_SIDES = 8
+_APOTHEM = 0.9736834439  # of the octagon with the area of the unit circle
+_CORNER = 1.06  # its circumradius, rounded up
+
+
+class Channel(NamedTuple):
+    start: Floats
+    end: Floats
+    radius: float
+
+    def may_touch(self, boxes: Floats) -> Bools:
+        centers, reach = boxes.mean(axis=1), lengths(boxes[:, 1] - boxes[:, 0]) / 2
+        return self._distances(centers) <= reach + _CORNER * self.radius
+
+    def holds(self, point: Floats) -> bool:
+        return bool(self._distances(point[None])[0] < self.radius)
+
+    def sites(self, frame: Frame, points: Floats) -> Sites | None:
+        """Site 0's cell is the stretch of the channel that passes `points`, if any does."""
+        start, way = frame.inward(self.start), (self.end - self.start) / frame.unit
+        axis, along = units(way), dots(points - start, units(way))
+        first, last = max(along.min() - 0.01, 0.0), min(along.max() + 0.01, float(lengths(way)))
+        if last - first < 1e-9:
+            return None
+        across, up = plane_axes(axis)
+        turns = [maths.sin_cos((side + 0.31) * maths.TAU / _SIDES) for side in range(_SIDES)]
+        width = 2 * _APOTHEM * min(max(self.radius / frame.unit, 1e-7), 1e4)
+        ring = [(across * cosine + up * sine) * width for sine, cosine in turns]
+        offsets = np.array([0 * axis, *ring, axis * (last - first), axis * (first - last)])
+        return Sites(start + axis * (first + last) / 2 + offsets, np.ones(len(offsets)), axis, 1.0)
+
+    def _distances(self, points: Floats) -> Floats:
+        way = self.end - self.start
+        shares = np.clip(dots(points - self.start, way) / dots(way, way), 0, 1)
+        return lengths(points - self.start - shares[:, None] * way)
+
+
+class Drilled(NamedTuple):
+    parts: list[Leaf]  # what stays, then the debris; none if the whole leaf is in the channel
+    measures: list[Floats]  # their volumes, centres, inertias and bounds
+    old_cap: Mesh  # the cap of what stays, without the channel's walls
+
+
+def drill(
+    leaf: Leaf, volume: float, channel: Channel, frame: Frame, scales: Scales
+) -> Drilled | None:
+    """None if the channel misses the leaf."""
+    points = frame.inward(np.concatenate(leaf.hulls + tuple(mesh.positions for mesh in leaf[:3])))
+    sites = channel.sites(frame, points)
+    if sites is None or _passes_by(sites, points):
+        return None
+    solid, roles = _solid_of(leaf, frame, scales)
+    whole = piece_of(solid.points, solid.bodies, solid.triangles)
+    cells, planes = cut_cells(whole, sites, np.zeros((0, 4)))
+    shards = shards_of(solid, cells, planes)
+    is_plug, least = shards.cell_of == 0, 1e-9 * shards.volumes.sum()
+    if shards.volumes[is_plug].sum() <= least:
+        return None
+    if shards.volumes[~is_plug].sum() <= 1e-3 * shards.volumes.sum():
+        return Drilled([], [], leaf.cap)
+
+    contacts = contacts_of(solid, shards)
+    owners = _owners(shards, contacts, least)
+    count = int(owners.max()) + 1
+    division = Division(shards, contacts, contacts, Hierarchy(count, ()), owners)
+    surface = surface_of(division, walls_of(division))
+    masses = masses_of(solid, division, surface)
+    hulls = hulls_of(solid, shards, owners, masses, first_leaf=1)
+    hulls[0] = _trimmed_hulls(leaf, frame, sites, shards, owners) or list(leaf.hulls)
+    parts, old_cap = _meshed(leaf, solid, roles, surface, planes, hulls, scales)
+    volumes, centers, inertias, bounds = masses.measures(frame)
+    share = volume / volumes.sum()  # overlaps are measured by rays, whose error must not add up
+    return Drilled(parts, [volumes * share, centers, inertias * share, bounds], old_cap)
+
+
+def _passes_by(sites: Sites, points: Floats) -> bool:
+    """Whether all of `points` lie beyond one wall of the channel."""
+    ways = sites.places[1:] - sites.places[0]
+    heights = dots((points - sites.places[0])[:, None], ways) - dots(ways, ways) / 2
+    return bool((heights.min(axis=0) >= 0).any())
+
+
+def _solid_of(leaf: Leaf, frame: Frame, scales: Scales) -> tuple[Solid, Longs]:
+    """The leaf as a solid whose sources and corners count within a role; and each face's role."""
+    skin, cap, sheet = leaf[:3]
+    sizes = [len(mesh.triangles) for mesh in (skin, cap, sheet)]
+    corners = np.concatenate([mesh.triangles for mesh in (skin, cap, sheet)]).astype(np.int64)
+    labels, firsts = weld(sheet.positions)
+    points, triangles = frame.inward(sheet.positions[firsts]), labels[sheet.triangles]
+    bodies, faces = np.full(len(points), -1), sizes[0] + sizes[1] + np.arange(sizes[2])
+    if sizes[0] + sizes[1]:
+        both = np.concatenate([skin.triangles, cap.triangles + len(skin.positions)])
+        places = frame.inward(np.concatenate([skin.positions, cap.positions]))
+        closed, solids = bodies_of_closed(places, both.astype(np.int64))
+        triangles = np.concatenate([closed.triangles, triangles + len(closed.points)])
+        points, bodies = np.concatenate([closed.points, points]), np.append(solids, bodies)
+        faces = np.append(closed.sources, faces)
+    roles = np.repeat(np.arange(3), sizes)[faces]
+    sources = faces - np.cumsum([0, *sizes])[roles]
+    thickness = np.array([scales.sheet_thickness / frame.unit])
+    solid = Solid(
+        skin, frame, points, bodies, triangles, sources, corners[faces], thickness, Repairs()
+    )
+    return solid, roles
+
+
+def _owners(shards: Shards, contacts: Links, least: float) -> Longs:
+    """0 for the shards that stay, and a number from 1 for each lump of debris."""
+    is_plug, (one, other) = shards.cell_of == 0, contacts.pairs.T
+    alike = is_plug[one] == is_plug[other]
+    lumps, count = components(len(is_plug), one[alike], other[alike])
+    volumes = sums_by(lumps, shards.volumes, count)
+    is_loose = np.zeros(count, bool)
+    is_loose[lumps[is_plug]] = is_loose[lumps[contacts.pairs[~alike]]] = True
+    is_loose &= volumes > least
+    is_loose[sums_by(lumps, np.where(is_plug, -np.inf, shards.volumes), count).argmax()] = False
+    return (np.cumsum(is_loose) * is_loose)[lumps]  # type: ignore[no-any-return]
+
+
+def _trimmed_hulls(
+    leaf: Leaf, frame: Frame, sites: Sites, shards: Shards, owners: Longs
+) -> list[Floats]:
+    """The leaf's old hulls, less the channel and less what only covered debris."""
+    hulls = []
+    stays = (owners == 0) & (shards.cell_of > 0)
+    for hull in leaf.hulls:
+        points = frame.inward(hull)
+        lots: list[tuple[Floats, Bools, Floats | None]] = [(points, stays, hull)]
+        if not _passes_by(sites, points) and len(triangles := hull_triangles(points)):
+            whole = piece_of(points, np.zeros(len(points), np.int64), triangles)
+            least = 1e-4 * parts_of(whole, np.zeros(1)).volumes.sum()
+            cells = cut_cells(whole, sites, np.zeros((0, 4)))[0]
+            if len(cells[0].points):
+                lots = [
+                    (cell.points, stays & (shards.cell_of == index), None)
+                    for index, cell in enumerate(cells)
+                    if parts_of(cell, np.zeros(1)).volumes.sum() > least
+                ]
+        for cloud, candidates, unchanged in lots:
+            low, high = shards.boxes[candidates].transpose(1, 0, 2)
+            if ((low <= cloud.max(axis=0)) & (cloud.min(axis=0) <= high)).all(axis=1).any():
+                hulls.append(plain_hull(cloud, points, frame) if unchanged is None else unchanged)
+    return hulls
+
+
+def _meshed(
+    leaf: Leaf,
+    solid: Solid,
+    roles: Longs,
+    surface: Surface,
+    planes: Floats,
+    hulls: list[list[Floats]],
+    scales: Scales,
+) -> tuple[list[Leaf], Mesh]:
+    """The parts as leaves, and the first one's cap without the walls."""
+    points, faces, count, materials = surface.points, surface.faces, len(hulls), leaf.cap.materials
+    owners = surface.owners[faces.triangles[:, 0]]
+    face_roles = np.where(faces.origins < 0, 3, roles[np.maximum(faces.origins, 0)])
+    runs = [runs_of(np.flatnonzero(face_roles == role), owners, count) for role in range(4)]
+    stacks = [
+        source_stack(solid._replace(mesh=mesh), points, faces, run)
+        for mesh, run in zip(leaf[:3], runs, strict=False)
+    ]
+    stacks.append(cap_stack(solid, points, planes, faces, runs[3], scales.uv_size))
+    stacks[3].face_materials[:] = len(materials) - 1
+    skins, old_caps, sheets, walls = (unstacked(stack, materials) for stack in stacks)
+    buried = leaf.buried[solid.sources[faces.origins[runs[1].order]]]
+    parts = []
+    for part, (start, end) in enumerate(pairwise(runs[1].offsets.tolist())):
+        cap = unstacked(flattened(stacked([old_caps[part], walls[part]])), materials)[0]
+        own = np.append(buried[start:end], np.full(len(walls[part].triangles), -1, np.int32))
+        parts.append(Leaf(skins[part], cap, sheets[part], frozen(own), tuple(hulls[part])))
+    return parts, old_caps[0]

@@ -1,0 +1,142 @@
+"""Baking by the caller's convex cells: they are the solid, and the model's triangles ride along."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from windthrow.core.arrays import Floats, Longs
+from windthrow.core.errors import WindthrowError
+from windthrow.fracture.baking.division import Division
+from windthrow.fracture.baking.links import Links
+from windthrow.fracture.baking.solid import Repairs, Solid, frame_around
+from windthrow.geometry.clip import FACE, Piece, box_piece, carve, clip, joined, piece_of, select
+from windthrow.geometry.hull import hull_triangles
+from windthrow.geometry.labels import components, distinct, overlapping
+from windthrow.geometry.mesh import Mesh
+from windthrow.geometry.parts import parts_of
+from windthrow.geometry.rows import appended, area_vectors, dots, lengths, units
+
+MAX_CELLS, MAX_CELL_POINTS = 4096, 4096
+_SAME_PLANE = 2e-5
+_SCAFFOLD = 1 << 30  # sheets get no caps, so this only names their seams
+
+
+def proxied(mesh: Mesh, cells: Sequence[Mesh | ArrayLike]) -> tuple[Solid, list[Piece], Floats]:
+    """The solid; a root for each cell, with its share of the triangles; and the cells' planes."""
+    if isinstance(cells, Mesh | str) or not hasattr(cells, "__len__") or not len(cells):
+        raise WindthrowError("cells must be a list of one or more convex meshes or point arrays")
+    if len(cells) > MAX_CELLS:
+        raise WindthrowError(f"{len(cells):,} cells are over the limit of {MAX_CELLS:,}")
+    hulls = [_hull_of(index, cell) for index, cell in enumerate(cells)]
+    used, triangles = np.unique(mesh.triangles, return_inverse=True)
+    frame = frame_around(np.concatenate([mesh.positions[used], *(points for points, _ in hulls)]))
+    planes, caps = _shared_planes([(frame.inward(points), faces) for points, faces in hulls])
+    solid = Solid(
+        mesh=mesh,
+        frame=frame,
+        points=frame.inward(mesh.positions[used]),
+        bodies=np.full(len(used), -1),
+        triangles=triangles.reshape(-1, 3),
+        sources=np.arange(len(mesh.triangles)),
+        corners=mesh.triangles.astype(np.int64),
+        thicknesses=np.zeros(1),
+        repairs=Repairs(),
+        cell_planes=len(planes),
+    )
+    room = box_piece(np.array([[-1.0] * 3, [1.0] * 3]))
+    roots = [carve(room, planes, own) for own in caps]
+    for index, root in enumerate(roots):
+        if not len(root.edges) or (root.edges[:, FACE] >= 0).any():
+            raise WindthrowError(f"cell {index} is too thin for a model of this size")
+    riders = _share_out(piece_of(solid.points, solid.bodies, solid.triangles), roots, planes, caps)
+    return solid, [joined([root, *own]) for root, own in zip(roots, riders, strict=True)], planes
+
+
+def with_overlaps(division: Division) -> Division:
+    """Link the shards of different roots that overlap, by the cross-section of what they share."""
+    shards, roots = division.shards, list(map(division.hierarchy.root_of, division.leaves))
+    solids = [select(cell, cell.bodies >= 0) for cell in shards.cells]
+    found = division.contacts
+    for first, second in overlapping(shards.boxes, margin=-1e-7).tolist():
+        if roots[first] == roots[second]:
+            continue
+        one, other = solids[shards.cell_of[first]], solids[shards.cell_of[second]]
+        common = carve(one, shards.planes, ~np.unique(other.edges[:, FACE]).astype(np.int64))
+        parts = parts_of(common, np.zeros(1))
+        if (volume := parts.volumes.sum()) > 1e-9 * shards.volumes[first]:
+            normal = units(shards.centers[second] - shards.centers[first])
+            area = volume / np.ptp(dots(common.points, normal))
+            row = [first, second], area, parts.moments.sum(axis=0) / volume, normal, [-1, -1]
+            found = appended(found, Links(*(np.array([value]) for value in row)))
+    return division._replace(contacts=found)
+
+
+def _hull_of(index: int, cell: Mesh | ArrayLike) -> tuple[Floats, Longs]:
+    try:
+        mesh = cell if isinstance(cell, Mesh) else Mesh(cell, [])
+    except WindthrowError as error:
+        raise WindthrowError(f"cell {index}: {error}") from error
+    points = np.unique(mesh.positions, axis=0)
+    if len(points) > MAX_CELL_POINTS:
+        raise WindthrowError(f"cell {index} has over {MAX_CELL_POINTS:,} points")
+    if len(points) < 4 or not len(triangles := hull_triangles(points)):
+        raise WindthrowError(f"cell {index} is flat; a cell must enclose a volume")
+    size, vectors = np.ptp(points, axis=0).max(), area_vectors(mesh.positions, mesh.triangles)
+    clear = lengths(vectors) > 1e-6 * size * size
+    for normal, corner in zip(units(vectors[clear]), mesh.triangles[clear, 0], strict=True):
+        heights = dots(points - mesh.positions[corner], normal)
+        if min(heights.max(), -heights.min()) > 0.02 * size:
+            raise WindthrowError(f"cell {index} is not convex; split it, or pass just its points")
+    return points, triangles
+
+
+def _shared_planes(hulls: list[tuple[Floats, Longs]]) -> tuple[Floats, list[Longs]]:
+    """The planes of all the hulls' faces, each once; and the caps that close each hull."""
+    normals = np.concatenate([units(area_vectors(*hull)) for hull in hulls])
+    offsets = dots(normals, np.concatenate([points[faces[:, 0]] for points, faces in hulls]))
+    both_ways = np.column_stack([normals, offsets])
+    both_ways = np.concatenate([both_ways, -both_ways])
+    marks = both_ways[:, :3] * (both_ways[:, 3:] + 2)  # a point for each plane, as offsets are < 1
+    pairs = overlapping(np.stack([marks, marks], axis=1), margin=_SAME_PLANE)
+    labels = components(len(marks), *pairs.T)[0]
+    as_given, flipped = labels.reshape(2, -1)
+    caps = 2 * np.minimum(as_given, flipped) + (as_given > flipped)
+    each = np.split(caps, np.cumsum([len(faces) for _, faces in hulls])[:-1])
+    return both_ways[distinct(labels)[1]], [np.unique(own) for own in each]
+
+
+def _share_out(
+    sheet: Piece, roots: list[Piece], planes: Floats, caps: list[Longs]
+) -> list[list[Piece]]:
+    """Split the triangles along planes between the cells, until each lot has one cell left."""
+    riders: list[list[Piece]] = [[] for _ in roots]
+    pending = [(sheet, np.arange(len(roots)))]
+    while pending:
+        sheet, cells = pending.pop()
+        if len(cells) == 1 or not len(sheet.edges):
+            riders[cells[0]].append(sheet)
+            continue
+        faces = planes[np.unique(np.concatenate([caps[cell] for cell in cells]) >> 1), :3]
+        normal, offset, upper = _parting([roots[cell].points for cell in cells], faces)
+        heights = dots(sheet.points, normal) - offset
+        pending.append((clip(sheet, heights, _SCAFFOLD + 1), cells[upper]))
+        pending.append((clip(sheet, heights, _SCAFFOLD), cells[~upper]))
+    return riders
+
+
+def _parting(cells: list[Floats], normals: Floats) -> tuple[Floats, float, np.ndarray]:
+    """The plane that parts these cells with least overlap, and which of them lie above it."""
+    normals = np.concatenate([np.eye(3), normals[:: len(normals) // 64 + 1]])
+    starts = np.cumsum([0] + [len(points) for points in cells[:-1]])
+    heights = dots(np.concatenate(cells)[:, None], normals)
+    lows, highs = np.minimum.reduceat(heights, starts), np.maximum.reduceat(heights, starts)
+    order = np.argsort(lows + highs, axis=0, kind="stable")
+    tops = np.maximum.accumulate(np.take_along_axis(highs, order, axis=0))[:-1]
+    bottoms = np.minimum.accumulate(np.take_along_axis(lows, order, axis=0)[::-1])[::-1][1:]
+    imbalance = np.abs(np.arange(1, len(cells)) / len(cells) - 0.5)[:, None]
+    costs = np.maximum(tops - bottoms, 0) + 1e-4 * imbalance
+    last, best = np.unravel_index(costs.argmin(), costs.shape)
+    upper = np.ones(len(cells), bool)
+    upper[order[: last + 1, best]] = False
+    return normals[best], float(tops[last, best] + bottoms[last, best]) / 2, upper
