@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,19 +12,17 @@ from numpy.typing import ArrayLike
 from PIL import Image
 
 from windthrow.adapters.panda3d import frames
-from windthrow.adapters.panda3d.breakable import checked_fragments, fragment_piece
+from windthrow.adapters.panda3d.breakable import BreakableView, checked_fragments
+from windthrow.adapters.panda3d.frames import at_rest, checked_poses
 from windthrow.adapters.panda3d.pictures import unit_frame
-from windthrow.adapters.panda3d.pieces import Batch, Piece, PiecesNode, at_rest, checked_poses
 from windthrow.adapters.panda3d.studio import AZIMUTH, Studio
-from windthrow.adapters.panda3d.weather import STUDIO, Sky
+from windthrow.adapters.panda3d.weather import STUDIO
 from windthrow.core import checks
-from windthrow.core.arrays import Floats
+from windthrow.core.arrays import Floats, Ints
 from windthrow.core.errors import WindthrowError
 
 if TYPE_CHECKING:
     from windthrow.fracture import Bake
-
-_LIT = ("ALWAYS_LIT",)  # without shading, the pieces of an unlit model could not be told apart
 
 
 def exploded_picture(
@@ -45,14 +42,11 @@ def exploded_picture(
     bounds = _bounds(bake)
     origin, scale = unit_frame(bounds)
     azimuth, elevation = _best_view(bounds[1] - bounds[0])
-    shapes = [fragment_piece(bake.fragment(index), scale) for index in ids.tolist()]
-    radii = np.array([shape.radius for shape in shapes])
+    radii = np.linalg.norm(np.ptp(bake.bounds[ids], axis=1), axis=1) * scale / 2
     poses = _burst((bake.centers[ids] - origin) * scale, radii, azimuth, spread)
-    with Studio(size, sky=_turned(STUDIO, azimuth - AZIMUTH)) as studio:
-        node = PiecesNode(studio.scene, defines=_LIT)
-        node.show(Batch.of(shapes))
-        node.move(poses)
-        studio.frame(_posed_points(shapes, poses), azimuth=azimuth, elevation=elevation)
+    with _studio(size, azimuth, oversample=2) as studio:
+        BreakableView(studio.scene, bake).show(ids, poses, scale=scale)
+        studio.frame(_outline(bake, ids, poses, scale), azimuth=azimuth, elevation=elevation)
         return studio.picture()
 
 
@@ -74,23 +68,29 @@ def motion_pictures(
     bounds = _bounds(bake)
     origin, scale = unit_frame(bounds)
     level = ((bounds[0, 1] if floor is None else checks.number("floor", floor)) - origin[1]) * scale
-    shape = cache(lambda index: fragment_piece(bake.fragment(index), scale))
     steps = []
     for fragments, poses in motion:
-        ids = checked_fragments(bake, fragments).tolist()
+        ids = checked_fragments(bake, fragments)
         placed = checked_poses(poses, len(ids))
         steps.append((ids, np.hstack([(placed[:, :3] - origin) * scale, placed[:, 3:]])))
-    start = _posed_points([shape(index) for index in steps[0][0]], steps[0][1])
-    action = np.vstack([start, _rubble(bake, *steps[-1], level)])
-    with Studio(size, sky=_turned(STUDIO, azimuth - AZIMUTH), oversample=1) as studio:
+    action = np.vstack([_outline(bake, *steps[0], scale), _rubble(bake, *steps[-1], level)])
+    with _studio(size, azimuth, oversample=1) as studio:
         studio.frame(action, azimuth=azimuth, elevation=0.35, floor=level)
-        node, shown = PiecesNode(studio.scene, defines=_LIT), None
+        view = BreakableView(studio.scene, bake)
         for ids, poses in steps:
-            if ids != shown:
-                node.show(Batch.of([shape(index) for index in ids]))
-            node.move(poses)
-            shown = ids
+            view.show(ids, poses, scale=scale)
             yield studio.picture()
+
+
+def _studio(size: tuple[int, int], azimuth: float, oversample: int) -> Studio:
+    """The sun turns with the camera."""
+    turn = np.array(
+        [0.0, math.sin((azimuth - AZIMUTH) / 2), 0.0, math.cos((azimuth - AZIMUTH) / 2)]
+    )
+    sky = replace(STUDIO, sun=tuple(frames.rotated(turn, np.array(STUDIO.sun))))
+    studio = Studio(size, sky=sky, oversample=oversample)
+    studio.scene._defines += ("ALWAYS_LIT",)  # or an unlit model's pieces could not be told apart
+    return studio
 
 
 def _bounds(bake: Bake) -> Floats:
@@ -103,11 +103,6 @@ def _best_view(extent: Floats) -> tuple[float, float]:
     x, y, z = extent
     azimuth = AZIMUTH + (math.pi / 2 - 2 * AZIMUTH) * float(z > 1.6 * x)
     return azimuth, float(np.interp(y / max(min(x, z), 1e-300), (0.1, 0.9), (0.8, 0.37)))
-
-
-def _turned(sky: Sky, angle: float) -> Sky:
-    turn = np.array([0.0, math.sin(angle / 2), 0.0, math.cos(angle / 2)])
-    return replace(sky, sun=tuple(frames.rotated(turn, np.array(sky.sun))))
 
 
 def _burst(centers: Floats, radii: Floats, azimuth: float, spread: float) -> Floats:
@@ -127,18 +122,19 @@ def _burst(centers: Floats, radii: Floats, azimuth: float, spread: float) -> Flo
     return poses
 
 
-def _posed_points(shapes: Sequence[Piece], poses: Floats) -> Floats:
+def _outline(bake: Bake, ids: Ints, poses: Floats, scale: float) -> Floats:
+    """The points of the fragments' hulls, where their poses put them."""
     clouds = [
-        frames.rotated(pose[3:], part.vertices[:, :3].astype(float)) + pose[:3]
-        for shape, pose in zip(shapes, poses, strict=True)
-        for part in shape.parts
+        frames.rotated(pose[3:], (hull - bake.centers[index]) * scale) + pose[:3]
+        for index, pose in zip(ids.tolist(), poses, strict=True)
+        for hull in bake.fragment(index).hulls
     ]
     return np.concatenate(clouds or [np.zeros((1, 3))])
 
 
-def _rubble(bake: Bake, ids: list[int], poses: Floats, level: float) -> Floats:
+def _rubble(bake: Bake, ids: Ints, poses: Floats, level: float) -> Floats:
     """Points round where most of the volume comes to lie, and under them on the ground."""
-    if not ids:
+    if not len(ids):
         return np.zeros((0, 3))
     places = poses[:, :3]
     away = np.linalg.norm(places[:, ::2] - np.median(places[:, ::2], axis=0), axis=1)

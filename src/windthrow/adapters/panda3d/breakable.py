@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
@@ -11,26 +10,23 @@ import numpy as np
 from numpy.typing import ArrayLike
 from panda3d.core import NodePath
 
+from windthrow.adapters.panda3d import uniforms
+from windthrow.adapters.panda3d.frames import at_rest, checked_poses
+from windthrow.adapters.panda3d.geoms import set_bounds
 from windthrow.adapters.panda3d.materials import material_maps
-from windthrow.adapters.panda3d.pieces import Batch, Piece, PiecesNode, at_rest, checked_poses
+from windthrow.adapters.panda3d.pieces import Geoms, Pieces
+from windthrow.adapters.panda3d.programs import Hooks, glsl
 from windthrow.adapters.panda3d.scene import Scene
+from windthrow.adapters.panda3d.textures import Table
 from windthrow.core import checks
-from windthrow.core.arrays import Ints
+from windthrow.core.arrays import Floats, Ints
 from windthrow.core.errors import WindthrowError
 
 if TYPE_CHECKING:
     from windthrow.fracture import Bake, Fragment
 
-
-@dataclass
-class _Prepared:
-    """What all the views of one bake share."""
-
-    pieces: dict[int, Piece] = field(default_factory=dict)
-    intact: Batch | None = None
-
-
-_PREPARED: WeakKeyDictionary[Bake, _Prepared] = WeakKeyDictionary()
+_PIECES: WeakKeyDictionary[Bake, Pieces] = WeakKeyDictionary()
+_BELOW_ALL = 1e9  # as a node id: no face lies inside a plug
 
 
 class BreakableView:
@@ -47,11 +43,14 @@ class BreakableView:
             kind = type(source).__name__
             raise WindthrowError(f"source must be a Structure, a Breakable or a Bake, not {kind}")
         self._scene, self._source, self._bake = scene, source, bake
-        self._pieces = PiecesNode(scene, parent)
-        self.node: NodePath = self._pieces.node
-        self._fragments: Ints | None = None
-        self._plugs: list[tuple[Fragment, Piece]] = []
-        self._seen: object = None
+        self._pieces = _pieces_of(bake)
+        self._owners, self._poses = Table(), Table()
+        self.node: NodePath = (scene.root if parent is None else parent).attach_new_node("pieces")
+        self.node.set_shader_inputs(wt_owners=self._owners.texture, wt_poses=self._poses.texture)
+        self._size = uniforms.vectors(self.node, "wt_size")[0]
+        self._geoms: Geoms = ()
+        self._bored: tuple[object, Geoms] = (None, ())  # a bake and plugs, with their triangles
+        self._seen: object = None  # what the tables were last arranged for
         self._was_moving = False
         if source is bake:
             self.show(bake.hierarchy.roots)
@@ -61,28 +60,24 @@ class BreakableView:
 
     @staticmethod
     def prepare(bake: Bake) -> None:
-        """Build every fragment's triangles now, on any thread, so that no break waits for them."""
-        for material in bake.materials:
+        """Build the vertex buffers and textures now, on any thread, so that no view waits."""
+        for material, _ in _pieces_of(bake).broken + _pieces_of(bake).intact:
             material_maps(material)
-        for index in range(len(bake.hierarchy)):
-            _piece(bake, index)
 
     def show(
         self, fragments: ArrayLike, poses: ArrayLike | None = None, *, scale: float = 1.0
     ) -> None:
-        """Stop following the source, and draw these nodes of the hierarchy.
+        """Stop following the source, and draw these nodes: a frontier, or part of one.
 
-        A row of `poses` is where a fragment's centre is, then its xyzw rotation. The triangles are
-        joined anew only when `fragments` differ from the last ones.
+        A row of `poses` is where a fragment's centre is, then its xyzw rotation.
         """
-        ids = checked_fragments(self._bake, fragments)
-        scale = checks.positive("scale", scale)
+        ids, scale = checked_fragments(self._bake, fragments), checks.positive("scale", scale)
         resting = at_rest(scale * self._bake.centers[ids])
         placed = resting if poses is None else checked_poses(poses, len(ids))
         self._scene._followers.pop(self, None)
-        if self._plugs or self._fragments is None or not np.array_equal(ids, self._fragments):
-            self._rebuild(self._bake, ids, ())
-        self._pieces.move(placed, scale)
+        if self._is_new(ids.tobytes()):
+            self._arrange(self._bake, ids, ())
+        self._move(placed, scale)
 
     def close(self) -> None:
         self._scene._followers.pop(self, None)
@@ -92,43 +87,68 @@ class BreakableView:
     def _follow(self) -> None:
         source = self._source
         if not hasattr(source, "revision"):
-            frontier = np.asarray(source.frontier, np.int32)
-            if source.bake is not self._bake or self._seen != frontier.tobytes():
-                self._seen = frontier.tobytes()
-                self._rebuild(source.bake, frontier, ())
-                self._pieces.move(at_rest(source.bake.centers[frontier]))
+            frontier = source.frontier
+            if self._is_new((source.bake, frontier.tobytes())):
+                self._arrange(source.bake, frontier, ())
+                self._move(at_rest(source.bake.centers[frontier]), 1.0)
             return
-        changed = self._seen != source.revision
-        if changed:
-            self._seen = source.revision
-            self._rebuild(source.bake, source.fragments, source.plugs)
+        if changed := self._is_new(source.revision):
+            self._arrange(source.bake, source.fragments, source.plugs)
         if changed or source.moving or self._was_moving:
-            self._was_moving = source.moving
-            poses = np.vstack([source.poses, source.plug_poses]) if self._plugs else source.poses
-            self._pieces.move(poses, source.scale)
+            self._was_moving, poses = source.moving, source.poses
+            has_plugs = len(poses) < len(self._rows)
+            self._move(np.vstack([poses, source.plug_poses]) if has_plugs else poses, source.scale)
 
-    def _rebuild(self, bake: Bake, fragments: Ints, plugs: Sequence[Fragment]) -> None:
-        shared = _PREPARED.setdefault(bake, _Prepared())
-        if bake is not self._bake:  # bored: what kept its volume kept its triangles
-            kept = bake.volumes == self._bake.volumes
-            known = list(_PREPARED.setdefault(self._bake, _Prepared()).pieces.items())
-            shared.pieces.update((index, piece) for index, piece in known if kept[index])
-        old = {id(plug): piece for plug, piece in self._plugs}
-        self._plugs = [(plug, old.get(id(plug)) or fragment_piece(plug)) for plug in plugs]
-        self._bake, self._fragments = bake, np.array(fragments)
-        intact = not plugs and np.array_equal(fragments, bake.hierarchy.roots)
-        batch = shared.intact if intact else None
-        if batch is None:
-            pieces = [_piece(bake, index) for index in fragments.tolist()]
-            batch = Batch.of(pieces + [piece for _, piece in self._plugs])
-        if intact:
-            shared.intact = batch
-        self._pieces.show(batch)
+    def _is_new(self, state: object) -> bool:
+        seen, self._seen = self._seen, state
+        return seen != state
 
+    def _arrange(self, bake: Bake, fragments: Ints, plugs: Sequence[Fragment]) -> None:
+        """Give each fragment, and then each plug, a slot, and tell each leaf which is its own."""
+        pieces, self._bake = self._pieces, bake
+        centers = np.vstack([bake.centers[fragments], *(plug.center for plug in plugs)])
+        bounds = np.vstack([bake.bounds[fragments], *(plug.bounds[None] for plug in plugs)])
+        self._radii = np.linalg.norm(np.abs(bounds - centers[:, None]).max(axis=1), axis=1)
+        self._rows = np.full((len(centers), 8), _BELOW_ALL, np.float32)
+        self._rows[: len(fragments), 3] = fragments
 
-def fragment_piece(fragment: Fragment, scale: float = 1.0) -> Piece:
-    meshes = fragment.skin, fragment.cap, fragment.sheet
-    return Piece.of(meshes, np.asarray(fragment.center), scale)
+        counts = pieces.counts[fragments]
+        skips = np.repeat(pieces.starts[fragments] - np.cumsum(counts) + counts, counts)
+        slots = np.full(len(pieces.leaves), -1)
+        slots[np.arange(len(skips)) + skips] = np.repeat(np.arange(len(fragments)), counts)
+        # A bored leaf is drawn from triangles of its own, which come after those of the bake.
+        bored = np.flatnonzero(bake.volumes[pieces.leaves] != pieces.volumes[pieces.leaves])
+        slots = np.concatenate([slots, slots[bored], np.arange(len(fragments), len(centers))])
+        slots[bored] = -1
+        places = np.vstack([centers, pieces.origin])[slots] - pieces.origin
+        self._owners.write(np.column_stack([places, slots]))
+        self._draw(self._geoms_for(fragments, pieces.leaves[bored].tolist(), plugs))
+
+    def _geoms_for(self, fragments: Ints, bored: list[int], plugs: Sequence[Fragment]) -> Geoms:
+        if not bored and not plugs:
+            whole = (self._bake.hierarchy.parents[fragments] < 0).all()
+            return self._pieces.intact if whole else self._pieces.broken
+        if self._bored[0] != (state := (self._bake, tuple(plugs))):
+            leaves = [self._bake.fragment(leaf) for leaf in bored]
+            self._bored = state, self._pieces.joined_with([*leaves, *plugs])
+        return self._bored[1]
+
+    def _draw(self, geoms: Geoms) -> None:
+        if geoms is not self._geoms:
+            self._geoms, hooks = geoms, Hooks(glsl("pieces.glsl"))
+            self.node.node().remove_all_children()
+            for material, geom in geoms:
+                self._scene._surface(geom, material, hooks).reparent_to(self.node)
+
+    def _move(self, poses: Floats, scale: float) -> None:
+        if not len(poses):
+            return
+        self._rows[:, :3], self._rows[:, 4:], self._size[0] = poses[:, :3], poses[:, 3:], scale
+        self._poses.write(self._rows)
+        places, radii = np.ascontiguousarray(poses[:, :3].T), scale * self._radii
+        bounds = np.array([(places - radii).min(axis=1), (places + radii).max(axis=1)])
+        for child in self.node.children:
+            set_bounds(child, bounds)
 
 
 def checked_fragments(bake: Bake, fragments: ArrayLike) -> Ints:
@@ -140,8 +160,7 @@ def checked_fragments(bake: Bake, fragments: ArrayLike) -> Ints:
     return ids.astype(np.int32)
 
 
-def _piece(bake: Bake, index: int) -> Piece:
-    pieces = _PREPARED.setdefault(bake, _Prepared()).pieces
-    if index not in pieces:
-        pieces[index] = fragment_piece(bake.fragment(index))
-    return pieces[index]
+def _pieces_of(bake: Bake) -> Pieces:
+    if bake not in _PIECES:
+        _PIECES[bake] = Pieces(bake)
+    return _PIECES[bake]

@@ -19,7 +19,7 @@ from panda3d.core import NodePath
 
 from windthrow.adapters.panda3d import plantings
 from windthrow.adapters.panda3d.cards import Cards
-from windthrow.adapters.panda3d.geoms import set_bounds
+from windthrow.adapters.panda3d.geoms import bounds_of, set_bounds
 from windthrow.adapters.panda3d.instances import Instances
 from windthrow.adapters.panda3d.plantings import FOOT, MEMBER, SCALE, SIZE, Rows
 from windthrow.adapters.panda3d.pooled import LEVELS, pooled_member
@@ -188,8 +188,7 @@ class Forest:
         filed.sort(self._scene._eye)
         filed.node.set_instance_count(len(rows))
         reach = 2.0 * float((self._radii[rows[:, MEMBER].astype(int)] * rows[:, SCALE]).max())
-        feet = np.ascontiguousarray(rows[:, FOOT].T)
-        set_bounds(filed.node, np.array([feet.min(axis=1) - reach, feet.max(axis=1) + reach]))
+        set_bounds(filed.node, bounds_of(rows[:, FOOT]) + np.array([[-reach], [reach]]))
 
     def _cells_within(self, distance: float) -> dict[_Cell, float]:
         """Each with its distance from the eye."""

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from panda3d.core import CS_default, CS_yup_right, LMatrix4f
 
 from windthrow.core.arrays import Floats
+from windthrow.core.errors import WindthrowError
 
 
 def to_engine() -> LMatrix4f:
@@ -40,3 +41,20 @@ def rotated(rotations: Floats, points: Floats) -> Floats:
     axis, w = rotations[..., :3], rotations[..., 3:]
     turned: Floats = points + 2.0 * np.cross(axis, np.cross(axis, points) + w * points)
     return turned
+
+
+def at_rest(centers: Floats) -> Floats:
+    """The poses of pieces that lie unturned at `centers`: a place, then an xyzw rotation."""
+    poses = np.zeros((len(centers), 7))
+    poses[:, :3], poses[:, 6] = centers, 1.0
+    return poses
+
+
+def checked_poses(poses: ArrayLike, count: int) -> Floats:
+    try:
+        rows = np.asarray(poses, float)
+    except (TypeError, ValueError):
+        rows = np.array(np.nan)
+    if (rows.shape != (count, 7) and (count or rows.size)) or not np.isfinite(rows).all():
+        raise WindthrowError(f"poses must be finite numbers with shape ({count}, 7)")
+    return rows.reshape(count, 7)

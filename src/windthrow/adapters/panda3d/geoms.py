@@ -39,31 +39,36 @@ class Part:
     vertices: NDArray[np.float32]  # rows laid out as SURFACE
     triangles: Ints
     sources: NDArray[np.intp]  # for each row, its vertex in the mesh
+    faces: NDArray[np.intp]  # for each triangle, its index in the mesh
 
 
 def mesh_parts(mesh: Mesh, origin: ArrayLike = 0.0, scale: float = 1.0) -> Iterator[Part]:
     """Positions become `(position - origin) * scale` before they lose their precision."""
     for index in np.unique(mesh.face_materials):
         material = mesh.materials[index] if index >= 0 else PLAIN
-        triangles = mesh.triangles[mesh.face_materials == index]
-        used = np.zeros(len(mesh.positions), bool)
-        used[triangles] = True
-        sources = np.flatnonzero(used)
-        flat = mesh.normals is None or not mesh.normals[sources].any(axis=1).all()
-        if flat:
-            sources = triangles.ravel().astype(np.intp)
+        faces = np.flatnonzero(mesh.face_materials == index)
+        sources, triangles = compacted(np.arange(len(mesh.positions)), mesh.triangles[faces])
+        normals = np.zeros_like(mesh.positions) if mesh.normals is None else mesh.normals
+        lacking = np.einsum("ij,ij->i", normals, normals) == 0
+        if flat := lacking[sources].any():
+            sources = sources[triangles.ravel()]
             triangles = np.arange(len(sources), dtype=np.int32).reshape(-1, 3)
-        else:
-            triangles = np.cumsum(used, dtype=np.int32)[triangles] - 1
+        positions = (mesh.positions.take(sources, axis=0) - np.asarray(origin)) * scale
         vertices = np.empty((len(sources), 14), np.float32)
-        vertices[:, :3] = positions = (mesh.positions[sources] - np.asarray(origin)) * scale
-        vertices[:, 3:6] = normals = 0.0 if mesh.normals is None else mesh.normals[sources]
+        vertices[:, :3], vertices[:, 3:6] = positions, normals.take(sources, axis=0)
         if flat:
-            given = np.any(np.broadcast_to(normals, positions.shape), axis=1, keepdims=True)
-            vertices[:, 3:6] = np.where(given, normals, _face_normals(positions).repeat(3, axis=0))
-        vertices[:, 6:10] = 1.0 if mesh.colors is None else mesh.colors[sources]
-        vertices[:, 10:] = material_uvs(material, [uv[sources] for uv in mesh.uvs])
-        yield Part(material, vertices, triangles, sources)
+            rows = np.flatnonzero(lacking[sources])
+            vertices[rows, 3:6] = _face_normals(positions)[rows // 3]
+        vertices[:, 6:10] = 1.0 if mesh.colors is None else mesh.colors.take(sources, axis=0)
+        vertices[:, 10:] = material_uvs(material, [uv.take(sources, axis=0) for uv in mesh.uvs])
+        yield Part(material, vertices, triangles, sources, faces)
+
+
+def compacted(vertices: NDArray[Any], triangles: Ints) -> tuple[NDArray[Any], Ints]:
+    """Without the vertices that no triangle uses."""
+    used = np.zeros(len(vertices), bool)
+    used[triangles] = True
+    return vertices[used], np.cumsum(used, dtype=np.int32)[triangles] - 1
 
 
 def make_geom(vertices: NDArray[Any], triangles: NDArray[Any], columns: Columns = SURFACE) -> Geom:
@@ -76,8 +81,7 @@ def make_geom(vertices: NDArray[Any], triangles: NDArray[Any], columns: Columns 
     geom = Geom(data)
     geom.add_primitive(primitive)
     if len(vertices):
-        points = np.ascontiguousarray(vertices[:, :3].T)
-        geom.set_bounds(box(np.array([points.min(axis=1), points.max(axis=1)])))
+        geom.set_bounds(box(bounds_of(vertices[:, :3])))
     return geom
 
 
@@ -85,6 +89,11 @@ def geom_node(name: str, geom: Geom) -> NodePath:
     node = GeomNode(name)
     node.add_geom(geom)
     return NodePath(node)
+
+
+def bounds_of(points: NDArray[Any]) -> Floats:
+    axes = np.ascontiguousarray(points.T)  # numpy reduces long rows much faster than long columns
+    return np.array([axes.min(axis=1), axes.max(axis=1)], float)
 
 
 def box(bounds: Floats) -> BoundingBox:

@@ -1,107 +1,111 @@
-"""Rigid pieces in one draw for each material. A transform texture holds their poses."""
+"""All the leaves of a bake in one vertex buffer for each material.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+Any frontier is drawn from these: a leaf moves with the fragment above it, and the shader drops the
+cut faces that lie inside that fragment. So a break changes two small tables and no triangles.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
-from panda3d.core import Geom, NodePath
+from numpy.typing import NDArray
+from panda3d.core import Geom
 
-from windthrow.adapters.panda3d.geoms import SURFACE, Part, make_geom, mesh_parts, set_bounds
-from windthrow.adapters.panda3d.programs import Hooks, glsl
-from windthrow.adapters.panda3d.scene import Scene
-from windthrow.adapters.panda3d.textures import Table
-from windthrow.core.arrays import Floats
-from windthrow.core.errors import WindthrowError
+from windthrow.adapters.panda3d.geoms import SURFACE, Part, compacted, make_geom, mesh_parts
+from windthrow.core.arrays import Floats, Ints, Longs
 from windthrow.geometry.material import Material
-from windthrow.geometry.mesh import Mesh
+from windthrow.geometry.mesh import join_meshes
 
-_COLUMNS = (*SURFACE, ("wt_slot", 1))
+if TYPE_CHECKING:
+    from windthrow.fracture import Bake, Fragment, Hierarchy
 
-
-@dataclass(frozen=True)
-class Piece:
-    """Triangles about a centre, ready to be joined with those of other pieces."""
-
-    parts: tuple[Part, ...]
-    radius: float
-
-    @staticmethod
-    def of(meshes: Sequence[Mesh], center: Floats, scale: float = 1.0) -> "Piece":
-        parts = tuple(part for mesh in meshes for part in mesh_parts(mesh, center, scale))
-        reaches = [np.square(part.vertices[:, :3]).sum(axis=1).max() for part in parts]
-        return Piece(parts, float(np.sqrt(max(reaches, default=0.0))))
+_COLUMNS = (*SURFACE, ("wt_piece", 2))
+Geoms = tuple[tuple[Material, Geom], ...]
 
 
 @dataclass(frozen=True)
-class Batch:
-    """Pieces joined for drawing. Any number of nodes can share one, each with its own poses."""
+class _Layer:
+    material: Material
+    vertices: NDArray[np.float32]
+    triangles: Ints
 
-    geoms: tuple[tuple[Material, Geom], ...]
-    radii: Floats
-
-    @staticmethod
-    def of(pieces: Sequence[Piece]) -> "Batch":
-        groups: dict[int, list[tuple[int, Part]]] = {}
-        for slot, piece in enumerate(pieces):
-            for part in piece.parts:
-                groups.setdefault(id(part.material), []).append((slot, part))
-        geoms = tuple((group[0][1].material, _joined(group)) for group in groups.values())
-        return Batch(geoms, np.array([piece.radius for piece in pieces]))
+    def outside(self) -> _Layer:
+        unburied = self.vertices[self.triangles[:, 0], -1] < 0
+        return _Layer(self.material, *compacted(self.vertices, self.triangles[unburied]))
 
 
-class PiecesNode:
-    def __init__(
-        self, scene: Scene, parent: NodePath | None = None, defines: tuple[str, ...] = ()
-    ) -> None:
-        self.node: NodePath = (scene.root if parent is None else parent).attach_new_node("pieces")
-        self._scene = scene
-        self._hooks = Hooks(glsl("pieces.glsl"), defines=defines)
-        self._poses = Table()
-        self._radii = np.zeros((0, 1))
-        self.node.set_shader_input("wt_poses", self._poses.texture)
+class Pieces:
+    """The triangles of a bake's leaves, which all its views share. Leaves go depth first."""
 
-    def show(self, batch: Batch) -> None:
-        """Draw other pieces; `move` must follow."""
-        self.node.node().remove_all_children()
-        for material, geom in batch.geoms:
-            self._scene._surface(geom, material, self._hooks).reparent_to(self.node)
-        self._radii = batch.radii[:, None]
+    def __init__(self, bake: Bake) -> None:
+        self.volumes, self._materials = bake.volumes, bake.materials
+        self.origin: Floats = bake.centers[0]  # of the vertices, which float32 then serves well
+        self.starts, self.counts = _runs_of_leaves(bake.hierarchy)
+        leaves = np.array(bake.hierarchy.leaves)
+        self.leaves = leaves[np.argsort(self.starts[leaves])]
+        self._layers = self._layers_of([bake.fragment(leaf) for leaf in self.leaves.tolist()], 0)
 
-    def move(self, poses: Floats, scale: float = 1.0) -> None:
-        """A row for each piece: the place of its centre, then its xyzw rotation."""
-        if not len(poses):
-            return
-        places = poses[:, :3]
-        rows = np.zeros((len(poses), 8), np.float32)
-        rows[:, :3], rows[:, 3], rows[:, 4:] = places, scale, poses[:, 3:]
-        self._poses.write(rows)
-        radii = scale * self._radii
-        bounds = np.array([(places - radii).min(axis=0), (places + radii).max(axis=0)])
-        for child in self.node.children:
-            set_bounds(child, bounds)
+    @cached_property
+    def broken(self) -> Geoms:
+        return _geoms(self._layers)
 
+    @cached_property
+    def intact(self) -> Geoms:
+        """Without the faces that only a break can show."""
+        return _geoms(layer.outside() for layer in self._layers)
 
-def at_rest(centers: Floats) -> Floats:
-    """The poses of pieces that lie unturned at `centers`."""
-    poses = np.zeros((len(centers), 7))
-    poses[:, :3], poses[:, 6] = centers, 1.0
-    return poses
+    def joined_with(self, extras: Sequence[Fragment]) -> Geoms:
+        """With more leaves, numbered after the bake's own."""
+        layers = {id(layer.material): layer for layer in self._layers}
+        for extra in self._layers_of(extras, len(self.leaves)):
+            own = layers.setdefault(id(extra.material), extra)
+            if own is not extra:
+                vertices = np.vstack([own.vertices, extra.vertices])
+                triangles = np.vstack([own.triangles, extra.triangles + len(own.vertices)])
+                layers[id(own.material)] = replace(own, vertices=vertices, triangles=triangles)
+        return _geoms(layers.values())
 
-
-def checked_poses(poses: ArrayLike, count: int) -> Floats:
-    rows = np.asarray(poses)
-    if rows.dtype.kind not in "fiu" or rows.shape != (count, 7) or not np.isfinite(rows).all():
-        raise WindthrowError(f"poses must be finite numbers with shape ({count}, 7)")
-    return rows.astype(np.float64, copy=False)
+    def _layers_of(self, leaves: Sequence[Fragment], first: int) -> list[_Layer]:
+        meshes, tags = [], []
+        for number, leaf in enumerate(leaves, first):
+            meshes += [leaf.skin, leaf.sheet, leaf.cap]
+            outer = np.full(len(leaf.skin.triangles) + len(leaf.sheet.triangles), -1)
+            buried = np.concatenate([outer, leaf._leaves[0].buried])
+            tags.append(np.column_stack([np.full(len(buried), number), buried]))
+        whole, face_tags = join_meshes(meshes, self._materials), np.concatenate(tags)
+        return [_tagged(part, face_tags[part.faces]) for part in mesh_parts(whole, self.origin)]
 
 
-def _joined(group: list[tuple[int, Part]]) -> Geom:
-    counts = np.array([len(part.vertices) for _, part in group])
-    vertices: NDArray[np.float32] = np.empty((counts.sum(), 15), np.float32)
-    np.concatenate([part.vertices for _, part in group], out=vertices[:, :14])
-    vertices[:, 14] = np.repeat([slot for slot, _ in group], counts)
-    triangles = np.concatenate([part.triangles for _, part in group])
-    firsts = (np.cumsum(counts) - counts).astype(np.int32)
-    triangles += np.repeat(firsts, [len(part.triangles) for _, part in group])[:, None]
-    return make_geom(vertices, triangles, _COLUMNS)
+def _tagged(part: Part, tags: Longs) -> _Layer:
+    """Give each vertex its face's tags, and split those whose faces are buried differently."""
+    keys = (part.triangles.astype(np.int64) << 32) + tags[:, 1:] + 1
+    _, corners, triangles = np.unique(keys.ravel(), return_index=True, return_inverse=True)
+    own = part.vertices[part.triangles.ravel()[corners]]
+    vertices = np.hstack([own, tags[corners // 3].astype(np.float32)])
+    return _Layer(part.material, vertices, triangles.astype(np.int32).reshape(-1, 3))
+
+
+def _geoms(layers: Iterable[_Layer]) -> Geoms:
+    return tuple(
+        (layer.material, make_geom(layer.vertices, layer.triangles, _COLUMNS))
+        for layer in layers
+        if len(layer.triangles)
+    )
+
+
+def _runs_of_leaves(hierarchy: Hierarchy) -> tuple[Longs, Longs]:
+    """For each node, where its leaves start in depth-first order, and how many they are."""
+    children = hierarchy.children.tolist()
+    parents = [(node, *pair) for node, pair in enumerate(children) if pair[0] >= 0]
+    starts, counts, taken = [0] * len(children), [1] * len(children), 0
+    for node, first, second in reversed(parents):
+        counts[node] = counts[first] + counts[second]
+    for root in hierarchy.roots:
+        starts[root], taken = taken, taken + counts[root]
+    for node, first, second in parents:
+        starts[first], starts[second] = starts[node], starts[node] + counts[first]
+    return np.array(starts), np.array(counts)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -11,18 +12,26 @@ from numpy.typing import ArrayLike
 from panda3d.core import LQuaternionf, NodePath
 
 from windthrow.adapters.panda3d import uniforms
-from windthrow.adapters.panda3d.geoms import set_bounds
-from windthrow.adapters.panda3d.pieces import checked_poses
+from windthrow.adapters.panda3d.frames import checked_poses
+from windthrow.adapters.panda3d.geoms import bounds_of, set_bounds
+from windthrow.adapters.panda3d.materials import material_maps
 from windthrow.adapters.panda3d.scene import Scene
 from windthrow.adapters.panda3d.tree_geoms import TreePart, tree_parts, tree_traits
 from windthrow.core import checks
 from windthrow.core.arrays import Floats
 from windthrow.core.errors import WindthrowError
+from windthrow.trees import GrownTree, Timeline, Tree
 
-if TYPE_CHECKING:
-    from windthrow.trees import GrownTree, Timeline
 
-_UPLOADED: WeakKeyDictionary[Timeline, tuple[tuple[TreePart, ...], Floats]] = WeakKeyDictionary()
+@dataclass(frozen=True)
+class _Uploaded:
+    parts: tuple[TreePart, ...]
+    traits: Floats
+    bounds: Floats
+    height: float  # m, at maturity
+
+
+_UPLOADED: WeakKeyDictionary[Tree | GrownTree, dict[int, _Uploaded]] = WeakKeyDictionary()
 
 
 class TreeView:
@@ -50,8 +59,14 @@ class TreeView:
             self._follow()
             scene._followers[self] = None
         else:
-            self.tree = source.at(math.inf) if hasattr(source, "mature_age") else source
+            self.tree = _grown(source)
         self.node.reparent_to(scene.root if parent is None else parent)
+
+    @staticmethod
+    def prepare(tree: Tree | GrownTree, *, lod: int = 0) -> None:
+        """Build the vertex buffers and textures now, on any thread, so that no view waits."""
+        for part in _uploaded(_grown(tree), checks.whole_number("lod", lod, 0, 2)).parts:
+            material_maps(part.material)
 
     @property
     def tree(self) -> GrownTree:
@@ -62,8 +77,7 @@ class TreeView:
 
     @tree.setter
     def tree(self, tree: GrownTree) -> None:
-        if not hasattr(tree, "is_fallen"):
-            raise WindthrowError(f"a TreeView draws a Tree or a grown tree, not {tree!r}")
+        tree = _grown(tree)
         if self._identity != (tree.tree, tree.cuts):
             self._identity = tree.tree, tree.cuts
             self._rebuild(tree)
@@ -102,7 +116,7 @@ class TreeView:
     def _set_age(self, age: float) -> None:
         clock = self._tree.tree.clock(age)
         self._age = float(age)
-        self._stature[:2] = clock, max(clock * self._height, 0.2)
+        self._stature[:2] = clock, max(clock * self._shared.height, 0.2)
 
     def _follow(self) -> None:
         source = self._source
@@ -113,21 +127,35 @@ class TreeView:
             self.place(pose[:3], pose[3:])
 
     def _rebuild(self, tree: GrownTree) -> None:
-        growth = tree.growth(self._lod)
-        if growth not in _UPLOADED:
-            _UPLOADED[growth] = tree_parts(growth), _swept_bounds(growth)
-        parts, bounds = _UPLOADED[growth]
+        self._shared = shared = _uploaded(tree, self._lod)
         self.node.node().remove_all_children()
-        for part in parts:
+        for part in shared.parts:
             surface = self._scene._surface(part.geom, part.material, part.hooks("GROWS"))
-            set_bounds(surface, bounds)
+            set_bounds(surface, shared.bounds)
             surface.reparent_to(self.node)
-        self._traits[:] = tree_traits(growth, is_fallen=tree.is_fallen)
-        self._height = growth.height
+        self._traits[:] = shared.traits
+
+
+def _grown(tree: Any) -> GrownTree:
+    if isinstance(tree, Tree):
+        return tree.at(math.inf)
+    if not isinstance(tree, GrownTree):
+        raise WindthrowError(f"a TreeView draws a Tree or a grown tree, not {tree!r}")
+    return tree
+
+
+def _uploaded(tree: GrownTree, lod: int) -> _Uploaded:
+    """Kept for as long as the `Tree` is, or for a cut part as long as that part."""
+    by_lod = _UPLOADED.setdefault(tree if tree.cuts else tree.tree, {})
+    if lod not in by_lod:
+        growth = tree.growth(lod)
+        traits = tree_traits(growth, is_fallen=tree.is_fallen)
+        by_lod[lod] = _Uploaded(tree_parts(growth), traits, _swept_bounds(growth), growth.height)
+    return by_lod[lod]
 
 
 def _swept_bounds(growth: Timeline) -> Floats:
     """A box that holds the tree at any age and in any wind."""
-    corners = np.vstack([growth.wood.mesh.bounds, growth.leaves.mesh.bounds])
+    low, high = bounds_of(np.vstack([growth.wood.mesh.positions, growth.leaves.mesh.positions]))
     margin = 0.2 * growth.height + 0.5
-    return np.array([corners.min(axis=0) - margin, corners.max(axis=0) + margin])
+    return np.array([low - margin, high + margin])

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from panda3d.core import Geom
 
-from windthrow.adapters.panda3d.geoms import SURFACE, make_geom, mesh_parts
+from windthrow.adapters.panda3d.geoms import SURFACE, compacted, make_geom, mesh_parts
 from windthrow.adapters.panda3d.programs import Hooks, glsl
 from windthrow.core.arrays import Floats
 from windthrow.geometry.material import Material
@@ -48,7 +48,7 @@ def tree_parts(growth: Timeline, clock: float | None = None) -> tuple[TreePart, 
     for source, is_foliage in ((growth.wood, False), (growth.leaves, True)):
         rows = _growing_rows(source) if clock is None else _grown_rows(source, clock)
         for part in mesh_parts(source.mesh):
-            own = rows[part.sources]
+            own = rows.take(part.sources, axis=0)
             vertices = np.hstack([own[:, :3], part.vertices[:, 3:], own[:, 3:]])
             triangles = part.triangles
             if clock is not None:
@@ -76,7 +76,7 @@ def tree_traits(growth: Timeline, *, is_fallen: bool = False) -> Floats:
 
 def _growing_rows(source: GrowthMesh) -> NDArray[np.float32]:
     columns = source.origins, source.shoots, source.slides, source.sway, source.flutter
-    return np.column_stack([*columns, source.girths, source.times]).astype(np.float32)
+    return _side_by_side(*columns, source.girths, source.times)
 
 
 def _grown_rows(source: GrowthMesh, clock: float) -> NDArray[np.float32]:
@@ -85,14 +85,17 @@ def _grown_rows(source: GrowthMesh, clock: float) -> NDArray[np.float32]:
     grown = np.clip((time - start) / np.maximum(full - start, 1e-9), 0.0, 1.0)
     shoots, slides = source.shoots * grown[:, None], source.slides * (1.0 - grown)
     columns = source.positions_at(clock), shoots, slides, source.sway, source.flutter
-    return np.column_stack(columns).astype(np.float32)
+    return _side_by_side(*columns)
+
+
+def _side_by_side(*columns: Floats) -> NDArray[np.float32]:
+    return np.hstack(
+        [each[:, None] if each.ndim == 1 else each for each in columns], dtype=np.float32
+    )
 
 
 def _without_collapsed(
     vertices: NDArray[np.float32], triangles: NDArray[np.int32]
 ) -> tuple[NDArray[np.float32], NDArray[np.int32]]:
     a, b, c = vertices[:, :3][triangles.T]
-    triangles = triangles[np.cross(b - a, c - a).any(axis=1)]
-    used = np.zeros(len(vertices), bool)
-    used[triangles] = True
-    return vertices[used], np.cumsum(used, dtype=np.int32)[triangles] - 1
+    return compacted(vertices, triangles[np.cross(b - a, c - a).any(axis=1)])
