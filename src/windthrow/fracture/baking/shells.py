@@ -54,7 +54,7 @@ def find_shells(positions: Floats, source_triangles: Longs, tolerance: float | N
 
     copies = np.zeros(len(triangles), np.int64)
     if tolerance and (edges.counts > 2).any() and (copies := _copy_numbers(triangles)).any():
-        edges = _edges_of(triangles + len(points) * copies[:, None])
+        edges = _edges_of(triangles, copies.repeat(3))
     patches, turned = _wind_patches(points, triangles, edges)
     labels, is_open = _join_patches(points, patches, turned, edges)
     if len(is_open) != 1 or not np.bincount(triangles.ravel(), minlength=len(points)).all():
@@ -71,9 +71,10 @@ def _proper(triangles: Longs, sources: Longs) -> tuple[Longs, Longs]:
     return (triangles, sources) if kept.all() else (triangles[kept], sources[kept])
 
 
-def _edges_of(triangles: Longs) -> _Edges:
+def _edges_of(triangles: Longs, *layers: Longs) -> _Edges:
+    """Sides in different layers never share an edge."""
     starts, ends = triangles.ravel(), triangles.take((1, 2, 0), axis=1).ravel()
-    labels, firsts = distinct(np.minimum(starts, ends) << 32 | np.maximum(starts, ends))
+    labels, firsts = distinct(np.minimum(starts, ends) << 32 | np.maximum(starts, ends), *layers)
     return _Edges(starts, ends, labels, firsts[labels], np.bincount(labels)[labels])
 
 
