@@ -27,7 +27,7 @@ print(digest_arrays(
 
 @pytest.mark.parametrize("machine", [{}, *OTHER_MACHINES.values()], ids=["here", *OTHER_MACHINES])
 def test_a_seed_gives_the_same_bits_everywhere(machine):
-    assert run_python(DIGEST, **machine) == "292dfeae67251a2e"
+    assert run_python(DIGEST, **machine) == "1b6a040e8935672e"
 
 
 def test_seeds_differ():

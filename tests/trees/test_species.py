@@ -95,11 +95,12 @@ def test_millions_of_branches_are_refused_before_any_grows():
 
 
 def test_the_limits_hold_while_growing():
-    levels = [trees.Level(spacing=0.04, length=3)] * 3
-    with pytest.raises(WindthrowError, match="limit is 60,000"):
+    levels = [trees.Level(spacing=0.09, length=3)] * 3
+    with pytest.raises(WindthrowError, match="too many branches, and the limit is 60,000"):
         trees.Tree(trees.Species(branching=trees.Branching(levels=levels)))
+    foliage = trees.Foliage(placement="all", spacing=0.005, cluster=24)
     with pytest.raises(WindthrowError, match="leaf cards"):
-        trees.Tree(dataclasses.replace(trees.SPECIES["oak"], foliage=trees.Foliage(spacing=0.005)))
+        trees.Tree(dataclasses.replace(trees.SPECIES["oak"], foliage=foliage))
 
 
 def extreme(kind, draws, **given):

@@ -1,5 +1,6 @@
 """Pictures of trees: one alone, or a sheet of species against ages."""
 
+import copy
 import math
 from collections.abc import Sequence
 
@@ -60,24 +61,20 @@ def _panel(stages: list[GrownTree], size: tuple[int, int]) -> Image.Image:
 
 
 def _photograph(trees: list[Meshes], size: tuple[int, int]) -> Image.Image:
+    is_bare = not any(len(tree.leaves.triangles) for tree in trees)
+    finer = 2 if is_bare and max(size) < 1000 else 1  # twigs are thinner than a pixel
     return picture(
         [tree.wood for tree in trees],
         foliage=[tree.leaves for tree in trees],
-        size=size,
+        size=(finer * size[0], finer * size[1]),
         azimuth=0.0,
         elevation=0.03,
         sky=_SKY,
         ground=_MEADOW,
-    )
+    ).reduce(finer)
 
 
 def _moved(mesh: Mesh, right: float) -> Mesh:
-    return Mesh(
-        mesh.positions + np.array([right, 0.0, 0.0]),
-        mesh.triangles,
-        normals=mesh.normals,
-        uvs=mesh.uvs,
-        colors=mesh.colors,
-        materials=mesh.materials,
-        face_materials=mesh.face_materials,
-    )
+    moved = copy.copy(mesh)
+    moved.positions = mesh.positions + np.array([right, 0.0, 0.0])
+    return moved

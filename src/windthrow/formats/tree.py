@@ -1,9 +1,11 @@
 """A tree as a GLB: textured meshes, with its gameplay shape and mass in the root node's extras."""
 
+import copy
 from dataclasses import asdict
 
 import numpy as np
 
+from windthrow.core.arrays import Floats
 from windthrow.core.errors import WindthrowError
 from windthrow.core.files import PathLike
 from windthrow.formats.gltf.builder import GlbBuilder
@@ -30,9 +32,13 @@ def write_tree(
     meshes = tree.meshes(lod, max_triangles=max_triangles)
     glb = GlbBuilder()
     root = glb.node(tree.tree.species.name, extras={"windthrow": describe(tree, limb_radius)})
-    for name, mesh in (("wood", _with_tangents(meshes.wood)), ("leaves", meshes.leaves)):
-        if primitives := glb.primitives(mesh):
-            glb.node(name, parent=root, mesh=glb.mesh(primitives, name))
+    wood = glb.primitives(_with_tangents(meshes.wood))
+    glb.node("wood", parent=root, mesh=glb.mesh(wood, "wood"))
+    if leaves := glb.primitives(_for_both_sides(meshes.leaves)):
+        # A normal that follows the crown often faces away from the eye, where a sheen turns grey.
+        material = glb.json["materials"][leaves[0]["material"]]
+        material["extensions"] = {"KHR_materials_specular": {"specularFactor": 0.0}}
+        glb.node("leaves", parent=root, mesh=glb.mesh(leaves, "leaves"))
     glb.write(path)
 
 
@@ -60,15 +66,20 @@ def _with_tangents(wood: Mesh) -> Mesh:
     around = np.pad(step, ((0, 1), (0, 0))) + np.pad(step, ((1, 0), (0, 0)))
     flat = ~np.cross(wood.normals, around).any(axis=1)  # tips and cut faces, where any will do
     around[flat] = (0.48, 0.6, 0.64)
-    around = np.cross(np.cross(wood.normals, around), wood.normals)
-    around /= np.sqrt((around * around).sum(axis=1, keepdims=True))
-    return Mesh(
-        wood.positions,
-        wood.triangles,
-        normals=wood.normals,
-        tangents=np.column_stack([around, np.ones(len(around))]),
-        uvs=wood.uvs,
-        colors=wood.colors,
-        materials=wood.materials,
-        face_materials=wood.face_materials,
-    )
+    around = _units(np.cross(np.cross(wood.normals, around), wood.normals))
+    result = copy.copy(wood)
+    result.tangents = np.column_stack([around, np.ones(len(around))])
+    return result
+
+
+def _for_both_sides(leaves: Mesh) -> Mesh:
+    """glTF flips the normal on a card's back, which would turn black if that pointed far down."""
+    assert leaves.normals is not None
+    result = copy.copy(leaves)
+    result.normals = _units(leaves.normals * (1.0, 0.4, 1.0))
+    return result
+
+
+def _units(vectors: Floats) -> Floats:
+    scaled: Floats = vectors / np.sqrt((vectors * vectors).sum(axis=1, keepdims=True))
+    return scaled

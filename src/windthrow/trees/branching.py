@@ -12,7 +12,7 @@ from windthrow.core.arrays import Vec3
 from windthrow.core.kernel import helper, kernel
 from windthrow.core.random import branch as branch_key
 from windthrow.core.random import uniform
-from windthrow.geometry.vectors import add_scaled, cross, scale, unit
+from windthrow.geometry.vectors import add_scaled, cross, scale, sub, unit
 from windthrow.trees.form import along_curve, floor_under, room_ahead
 from windthrow.trees.tables import (
     DIE_BACK,
@@ -205,7 +205,7 @@ def _frame(branch: Row, nodes: Table) -> None:
     side = (0.6, 0.0, 0.8) if branch.parent < 0 else jitter(branch.key, 5)
     for index in range(branch.first, branch.last + 1):
         before, after = nodes[max(index - 1, branch.first)], nodes[min(index + 1, branch.last)]
-        along = UP if index == 0 else unit(add_scaled(vec(after.at), vec(before.at), -1.0))
+        along = UP if index == 0 else unit(sub(vec(after.at), vec(before.at)))
         side = across(side, along)
         put(nodes[index].along, along)
         put(nodes[index].side, side)
@@ -239,8 +239,9 @@ def _sprout(form: Row, order: Row, branches: Table, index: int, count: int, node
         draw += order.whorl
         turn += order.phyllotaxis
         close = lerp(1.25, 0.6, progress)  # shoots crowd towards a tip, and on a sapling
-        if index == 0 and progress < start:
-            close *= form.juvenile_spacing * lerp(0.1, 1.0, math.sqrt(progress / start))
+        if index == 0:
+            close *= lerp(0.1, 1.0, math.sqrt(min(progress / max(start, 0.3), 1.0)))
+            close *= form.juvenile_spacing if progress < start else 1.0
         arc += spacing * close * lerp(0.7, 1.3, uniform(parent.key, -draw))
     return count
 

@@ -4,11 +4,21 @@ import math
 
 from windthrow.core.arrays import Floats, Ints, Vec3
 from windthrow.core.kernel import helper, kernel
-from windthrow.geometry.vectors import add_scaled, cross, length, scale, sub, unit
+from windthrow.geometry.vectors import add, add_scaled, cross, length, scale, sub, unit
 from windthrow.trees.buffers import Buffers, set_triangle, set_vertex
 from windthrow.trees.form import crown_radius_at
 from windthrow.trees.rings import EVER
-from windthrow.trees.tables import NEVER, Row, Table, jitter, lerp, own_clock, ramp, vec
+from windthrow.trees.tables import (
+    NEVER,
+    Row,
+    Table,
+    card_extent,
+    jitter,
+    lerp,
+    own_clock,
+    ramp,
+    vec,
+)
 
 SPRIGS = 2  # side by side in the texture
 _GOLDEN = 0.6180339887498949
@@ -17,19 +27,37 @@ _MOST_ENLARGED = 4.0
 
 @kernel
 def choose_cards(
-    branches: Table, leaves: Table, spans: Floats, clock: float, quality: float, chosen: Ints
+    branches: Table,
+    leaves: Table,
+    spans: Floats,
+    clock: float,
+    quality: float,
+    outline: Floats,
+    chosen: Ints,
 ) -> int:
-    """Fill `chosen` with rows of (leaf, branch), an even `quality` share of those that are out."""
+    """Fill `chosen` with rows of (leaf, branch), and return their number.
+
+    Of the cards that are out it takes an even `quality` share, and those that mark the `outline`.
+    """
     count = 0
     for index in range(len(branches)):
         for row in range(branches[index].first_leaf, branches[index].end_leaf):
             leaf, rank = leaves[row], row * _GOLDEN
             is_out = clock == EVER or own_clock(clock, leaf.fade) > leaf.born
             is_held = spans[index, 0] <= leaf.arc < spans[index, 1]
-            if is_out and is_held and rank - math.floor(rank) < quality:
+            if is_out and is_held and (rank - math.floor(rank) < quality or _marks(outline, leaf)):
                 chosen[count, 0], chosen[count, 1] = row, index
                 count += 1
     return count
+
+
+@helper
+def _marks(outline: Floats, leaf: Row) -> bool:
+    for axis in range(3):
+        low, high = card_extent(leaf, axis, 1.0)
+        if low == outline[0, axis] or high == outline[1, axis]:
+            return True
+    return False
 
 
 @kernel
@@ -46,7 +74,7 @@ def draw_cards(
     out: Buffers,
 ) -> None:
     """Where cards are thinned out, the rest grow to cover for them, but not past `outline`."""
-    enlarged = min(lerp(1.0, 1.0 / math.sqrt(quality), 0.8), _MOST_ENLARGED)
+    cover = min(lerp(1.0, 1.0 / math.sqrt(quality), 0.8), _MOST_ENLARGED)
     for card in range(len(chosen)):
         leaf, branch = leaves[chosen[card, 0]], branches[chosen[card, 1]]
         at, up, right = vec(leaf.at), vec(leaf.up), vec(leaf.right)
@@ -56,15 +84,15 @@ def draw_cards(
         normal = add_scaled(add_scaled(outward, clump, 0.8), face, 0.55)
         color = _color(foliage, branch, leaf, light * (0.84 + 0.16 * clump[1]))
         foot = (0.0, 0.0, 0.0)
-        if enlarged > 1.0:
+        if cover > 1.0:
+            enlarged = lerp(1.0, cover, ramp(leaf.born, -0.05, 0.2))  # or they dwarf a seedling
             foot = scale(add_scaled(up, outward, 0.5 * length(up)), 0.5 - 0.5 * enlarged)
             up, right = scale(up, enlarged), scale(right, enlarged)
-            if leaf.fade == NEVER:
-                foot = _held_in(outline, at, foot, up, right)
+            foot = _held_in(outline, leaf, foot, up, right)
         if clock != EVER:
             grown = ramp(own_clock(clock, leaf.fade), leaf.born, leaf.grown)
             foot, up, right = scale(foot, grown), scale(up, grown), scale(right, grown)
-        _quad(leaf, add_scaled(at, foot, 1.0), up, right, unit(normal), color, out, card)
+        _quad(leaf, add(at, foot), up, right, unit(normal), color, out, card)
 
 
 @helper
@@ -98,10 +126,12 @@ def _color(foliage: Row, branch: Row, leaf: Row, light: float) -> Vec3:
 
 
 @helper
-def _held_in(outline: Floats, at: Vec3, foot: Vec3, up: Vec3, right: Vec3) -> Vec3:
+def _held_in(outline: Floats, leaf: Row, foot: Vec3, up: Vec3, right: Vec3) -> Vec3:
+    at = vec(leaf.at)
+    floor = outline[0, 1] if leaf.fade == NEVER else 0.0  # a young crown hangs lower
     return (
         _nudged(outline[0, 0] - at[0], outline[1, 0] - at[0], foot[0], up[0], right[0]),
-        _nudged(outline[0, 1] - at[1], outline[1, 1] - at[1], foot[1], up[1], right[1]),
+        _nudged(floor - at[1], outline[1, 1] - at[1], foot[1], up[1], right[1]),
         _nudged(outline[0, 2] - at[2], outline[1, 2] - at[2], foot[2], up[2], right[2]),
     )
 
@@ -117,10 +147,10 @@ def _quad(
 ) -> None:
     sprig, mirrored = (leaf.key >> 1) % SPRIGS, leaf.key & 1
     left_u, right_u = (sprig + mirrored) / SPRIGS, (sprig + 1 - mirrored) / SPRIGS
-    head, inner, first = add_scaled(foot, up, 1.0), scale(color, 0.78), 4 * card
-    set_vertex(out, first, add_scaled(foot, right, -1.0), normal, left_u, 1.0, inner)
-    set_vertex(out, first + 1, add_scaled(foot, right, 1.0), normal, right_u, 1.0, inner)
-    set_vertex(out, first + 2, add_scaled(head, right, 1.0), normal, right_u, 0.0, color)
-    set_vertex(out, first + 3, add_scaled(head, right, -1.0), normal, left_u, 0.0, color)
+    head, inner, first = add(foot, up), scale(color, 0.78), 4 * card
+    set_vertex(out, first, sub(foot, right), normal, left_u, 1.0, inner)
+    set_vertex(out, first + 1, add(foot, right), normal, right_u, 1.0, inner)
+    set_vertex(out, first + 2, add(head, right), normal, right_u, 0.0, color)
+    set_vertex(out, first + 3, sub(head, right), normal, left_u, 0.0, color)
     set_triangle(out, 2 * card, first, first + 1, first + 2)
     set_triangle(out, 2 * card + 1, first, first + 2, first + 3)

@@ -12,7 +12,19 @@ from windthrow.core.kernel import helper, kernel
 from windthrow.core.random import branch as branch_key
 from windthrow.geometry.vectors import add_scaled, cross, scale, unit
 from windthrow.trees.form import NOWHERE, ON_ALL, ON_TIPS
-from windthrow.trees.tables import DIE_BACK, NEVER, UP, Row, Table, blend, jitter, lerp, put, vec
+from windthrow.trees.tables import (
+    DIE_BACK,
+    NEVER,
+    UP,
+    Row,
+    Table,
+    blend,
+    card_extent,
+    jitter,
+    lerp,
+    put,
+    vec,
+)
 
 _UNFOLDING = 0.008  # on the clock
 _TURN = (0.6754902942615238, -0.7373688780783197)  # sine and cosine of the golden angle
@@ -56,6 +68,11 @@ def _clothe(
     lasting = _lasting_from(foliage, branch)
     end = 0.0 if branch.order == 0 or (branch.order == 1 and branch.shoots > 0) else lasting
     arc, joint, sine, cosine, number = float(branch.length), branch.last - 1, 0.0, 1.0, 0
+    largest = lerp(0.4, 1.0, branch.scale)  # cards are small on seedlings, saplings and short limbs
+    if branch.order == 0:
+        largest = 0.75
+    elif branch.order == 1:
+        largest = min(largest, 0.45 + 0.25 * branch.length / foliage.card)
     while arc >= end:
         if count == len(leaves):
             return -1
@@ -66,16 +83,18 @@ def _clothe(
         put(leaf.at, blend(vec(before.at), vec(after.at), share))
         leaf.key, leaf.arc = branch_key(branch.key, _LEAVES + number), arc
         leaf.born = lerp(before.time, after.time, share)
-        size = min(lerp(0.4, 1.0, branch.scale), 0.2 + 4.0 * max(leaf.born, 0.0))
+        size = min(largest, 0.2 + 4.0 * max(leaf.born, 0.0))
         _schedule(leaf, branch, arc >= lasting, foliage.trail * size * foliage.card)
 
         along, side = vec(after.along), vec(after.side)
         aside = add_scaled(scale(side, cosine), cross(along, side), sine)
+        light = add_scaled(UP, unit((leaf.at[0], 0.0, leaf.at[2])), 0.9)
         if foliage.flatness > 0.0 and branch.order > 0:
-            level = scale(unit(cross(along, UP)), 1.0 if number & 1 else -1.0)
-            aside = blend(aside, level, foliage.flatness)
+            level = unit(cross(along, UP))
+            aside = blend(aside, scale(level, 1.0 if number & 1 else -1.0), foliage.flatness)
+            light = blend(light, cross(level, along), foliage.flatness)
         way = add_scaled(scale(along, spread[1]), aside, spread[0]) if number > 0 else along
-        _unfold(foliage, leaf, way, size * foliage.card)
+        _unfold(foliage, leaf, way, light, size * foliage.card)
         _enclose(branch, leaf)
 
         sine, cosine = sine * _TURN[1] + cosine * _TURN[0], cosine * _TURN[1] - sine * _TURN[0]
@@ -96,20 +115,20 @@ def _schedule(leaf: Row, branch: Row, lasts: bool, trail: float) -> None:
 
 
 @helper
-def _unfold(foliage: Row, leaf: Row, way: Vec3, size: float) -> None:
-    """Point a card along `way`, with its face to the light."""
+def _unfold(foliage: Row, leaf: Row, way: Vec3, light: Vec3, size: float) -> None:
+    """Point a card along `way`, with its face to the `light`."""
     stray, twist = jitter(leaf.key, 0), jitter(leaf.key, 1)
     size *= 1.0 + foliage.size_variation * twist[1]
     way = add_scaled(way, stray, 0.6 * foliage.scatter)
     way = unit((way[0], way[1] - foliage.droop, way[2]))
-    x, height, z = vec(leaf.at)
+    height = leaf.at[1]
     if way[1] < 0.0 and height + way[1] * size < 0.3 * size:  # clear of the ground
         way = unit((way[0], 0.3, way[2]))
-    light = add_scaled(UP, unit((x, 0.0, z)), 0.9 * (1.0 - foliage.flatness) + 0.05)
     light = add_scaled(light, (twist[0], stray[2], twist[2]), 1.6 * foliage.scatter)
     right = scale(unit(cross(way, light)), 0.5 * size * foliage.aspect)
-    if abs(right[1]) > height:
-        right = (right[0], math.copysign(height, right[1]), right[2])
+    clearance = height + min(way[1] * size, 0.0)
+    if abs(right[1]) > clearance:
+        right = (right[0], math.copysign(clearance, right[1]), right[2])
     put(leaf.up, scale(way, size))
     put(leaf.right, right)
 
@@ -117,6 +136,6 @@ def _unfold(foliage: Row, leaf: Row, way: Vec3, size: float) -> None:
 @helper
 def _enclose(branch: Row, leaf: Row) -> None:
     for axis in range(3):
-        at, up, half = leaf.at[axis], leaf.up[axis], abs(leaf.right[axis])
-        branch.low[axis] = min(branch.low[axis], at + min(up, 0.0) - half)
-        branch.high[axis] = max(branch.high[axis], at + max(up, 0.0) + half)
+        low, high = card_extent(leaf, axis, 1.0)
+        branch.low[axis] = min(branch.low[axis], low)
+        branch.high[axis] = max(branch.high[axis], high)

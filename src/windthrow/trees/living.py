@@ -11,7 +11,17 @@ from windthrow.core.arrays import Floats, Ints
 from windthrow.core.kernel import helper, kernel
 from windthrow.geometry.vectors import add_scaled, cross, length, load, store, sub
 from windthrow.trees.branching import MOST_NODES
-from windthrow.trees.tables import Row, Table, blend, lerp, own_clock, ramp, thickened, vec
+from windthrow.trees.tables import (
+    Row,
+    Table,
+    blend,
+    card_extent,
+    lerp,
+    own_clock,
+    ramp,
+    thickened,
+    vec,
+)
 
 RADIUS, ARC = 3, 4  # the columns of a centre line, after x, y and z
 _BENT = 0.07  # a branch that strays this share of its length from its chord takes two capsules
@@ -114,9 +124,8 @@ def leaf_bounds(branches: Table, leaves: Table, spans: Floats, clock: float) -> 
             grown = unfolded(leaf, spans[index, 0], spans[index, 1], clock)
             if grown > 0.0:
                 for axis in range(3):
-                    up, half = leaf.up[axis] * grown, abs(leaf.right[axis]) * grown
-                    box[0, axis] = min(box[0, axis], leaf.at[axis] + min(up, 0.0) - half)
-                    box[1, axis] = max(box[1, axis], leaf.at[axis] + max(up, 0.0) + half)
+                    low, high = card_extent(leaf, axis, grown)
+                    box[0, axis], box[1, axis] = min(box[0, axis], low), max(box[1, axis], high)
     return box
 
 

@@ -42,6 +42,7 @@ class Selection(NamedTuple):
     wood_vertices: int
     wood_triangles: int
     cards: Ints
+    outline: Floats  # the box of the mature tree's leaves; unset at full quality
 
     @property
     def triangles(self) -> int:
@@ -50,17 +51,20 @@ class Selection(NamedTuple):
 
 def select(skeleton: Skeleton, spans: Floats, clock: float, quality: float) -> Selection:
     _, _, branches, nodes, leaves = skeleton
-    thinnest = 0.0
+    thinnest, outline = 0.0, np.zeros((2, 3))
     if quality < 1.0:  # by rank, so that a tree loses the same share of twigs whatever its size
         dropped = int(len(branches) * (1.0 - quality * (0.5 + 0.5 * quality)))
         thinnest = float(np.partition(branches["radius"], dropped)[dropped])
+        outline = leaf_bounds(branches, leaves, Cuts().spans(branches), 1.0)
     rings = np.empty(len(nodes) + 4 * len(branches), RING)  # a collar and two faces on each
     count, vertices, triangles = choose_rings(
         branches, nodes, spans, clock, quality, thinnest, rings
     )
     cards = np.empty((len(leaves), 2), np.int32)
-    card_count = choose_cards(branches, leaves, spans, clock, quality, cards)
-    return Selection(clock, quality, rings[:count], vertices, triangles, cards[:card_count])
+    card_count = choose_cards(branches, leaves, spans, clock, quality, outline, cards)
+    return Selection(
+        clock, quality, rings[:count], vertices, triangles, cards[:card_count], outline
+    )
 
 
 def select_within(
@@ -90,12 +94,9 @@ def lod_quality(skeleton: Skeleton, lod: int) -> float:
 
 def build(species: Species, skeleton: Skeleton, selection: Selection) -> Meshes:
     form, foliage, branches, nodes, leaves = skeleton
-    clock, quality, rings, vertices, triangles, cards = selection
+    clock, quality, rings, vertices, triangles, cards, outline = selection
     wood = Buffers.of_size(vertices, triangles)
     skin(form, branches, nodes, rings, clock, wood)
-    outline = np.zeros((2, 3))
-    if quality < 1.0:
-        outline = leaf_bounds(branches, leaves, Cuts().spans(branches), 1.0)
     crown = Buffers.of_size(4 * len(cards), 2 * len(cards))
     draw_cards(form, foliage, branches, nodes, leaves, cards, clock, quality, outline, crown)
     return Meshes(

@@ -4,7 +4,6 @@ Lengths are those of the mature tree. Angles are in degrees, as their names say,
 type them into files. A curve lists values from a branch's base to its tip.
 """
 
-import codecs
 import re
 import tomllib
 from collections.abc import Iterator, Mapping
@@ -17,6 +16,7 @@ import tomli_w
 from windthrow.core import checks
 from windthrow.core.errors import WindthrowError, unknown_name
 from windthrow.core.files import PathLike, read_file, write_file
+from windthrow.core.text import decode, plain_text
 from windthrow.trees import schema
 from windthrow.trees.schema import Settings, choice, count, curve, flag, number
 
@@ -225,14 +225,7 @@ def _parse(data: bytes) -> dict[str, Any]:
     """TOML in any encoding that Notepad or PowerShell saves, with any line ends."""
     if len(data) > _MAX_FILE_BYTES:
         raise WindthrowError("it is over 1 MB, too large for a species")
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16", "replace")
-    else:
-        try:
-            text = data.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            text = data.decode("cp1252", "replace")
-    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ").rstrip("\x1a")
+    text = decode(plain_text(data)).replace("\xa0", " ")
     try:
         table = tomllib.loads(text)
     except (ValueError, RecursionError) as error:

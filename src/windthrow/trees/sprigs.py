@@ -44,7 +44,7 @@ def leaf_material(foliage: Foliage) -> Material:
     return Material(
         name="leaves",
         texture=Texture(file.getvalue()),
-        roughness=0.7,
+        roughness=0.8,
         alpha_mode="MASK",
         alpha_cutoff=0.4,
         double_sided=True,

@@ -125,3 +125,10 @@ def thickened(branch: Row, reached: float, clock: float) -> float:
     """The share of its final radius that wood has, which the tip passed at `reached`."""
     done = min(branch.deadline, reached + branch.thickening)
     return ramp(own_clock(clock, branch.fade), reached, done) * lerp(YOUNG_GIRTH, 1.0, clock)
+
+
+@helper
+def card_extent(leaf: Row, axis: int, grown: float) -> tuple[float, float]:
+    """The lowest and highest that a card reaches along `axis`, at the share `grown` of its size."""
+    up, half = leaf.up[axis] * grown, abs(leaf.right[axis]) * grown
+    return leaf.at[axis] + min(up, 0.0) - half, leaf.at[axis] + max(up, 0.0) + half
