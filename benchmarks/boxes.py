@@ -17,7 +17,8 @@ count passes from 1,600 to 2,400. "Our code" is all of `Field.hit` and `Physics.
 every pose back, reading every contact and dealing its damage, and also pymunk's own time to make
 and reshape the bodies. Both sides are means over the same frames, from the fastest of 5 runs. In
 the heap, gravity presses the chunks together. In the top-down scene they drift with few contacts,
-which makes pymunk's step about as cheap as it can be.
+which makes pymunk's step about as cheap as it can be. The idle ratio is rounded to one decimal,
+as its two sides run the same code and differ by noise alone.
 """
 
 CRATES, SPLITS, FRAMES, FRAME = 1600, 20, 40, 1 / 60

@@ -53,14 +53,19 @@ def test_real_maps_play(name, boxes, capsys):
 
 
 @pytest.mark.usefixtures("no_devices")
-def test_the_keys_and_the_mouse_move_shoot_and_throw(yard):
+def test_the_keys_and_the_mouse_move_shoot_and_throw(yard, monkeypatch):
     pygame.init()
     session = Session(yard)
     start = session.game.hero.at
     pygame.event.post(pygame.Event(pygame.KEYDOWN, key=pygame.K_d, scancode=pygame.KSCAN_D))
     for button in (1, 3):
         pygame.event.post(pygame.Event(pygame.MOUSEBUTTONDOWN, pos=(600, 100), button=button))
-    pygame.time.set_timer(pygame.Event(pygame.KEYDOWN, key=pygame.K_ESCAPE), 1500, loops=1)
+
+    def leave_soon():
+        if session.game.time > 0.2:
+            pygame.event.post(pygame.Event(pygame.KEYDOWN, key=pygame.K_ESCAPE))
+
+    monkeypatch.setattr(pygame.display, "flip", leave_soon)
     session.run(pygame.display.set_mode(WINDOW))
     game = session.game
     assert game.hero.at.x > start.x

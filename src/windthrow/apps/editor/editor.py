@@ -100,7 +100,7 @@ class Editor:
         self.message, self._is_fault = message, is_fault
 
     def _lay_out(self) -> None:
-        width, height = max(self._screen.width, 900), max(self._screen.height, 400)
+        width, height = max(self._screen.width, 700), max(self._screen.height, 400)
         body = pygame.Rect(0, _TOOLBAR, width, height - _TOOLBAR - _STATUS)
         self.outliner.area = body.move_to(width=_OUTLINER)
         self.canvas.area = body.move_to(x=_OUTLINER, width=width - _OUTLINER - _INSPECTOR)
@@ -239,17 +239,18 @@ class Editor:
         screen.set_clip(None)
         self.outliner.draw(screen, self._colors)
         self.inspector.draw(screen, pen, self._thumbnails, dt)
-        self._draw_bars()
         if self._closing:
             pygame.draw.rect(screen, style.PANEL, self._question, border_radius=8)
             pygame.draw.rect(screen, style.ACCENT, self._question, 1, border_radius=8)
             at = self._question.x + 18, self._question.y + 36
             pen.write(screen, "Save your changes before closing?", at, size=17, bold=True)
         self._gui.draw_ui(screen)
+        self._draw_bars()
         self.inspector.draw_previews(screen)
 
     def _draw_bars(self) -> None:
         screen, pen, area = self._screen, self._pen, self.canvas.area
+        screen.fill(style.PANEL, (0, area.bottom, screen.width, _STATUS))
         for y in (area.top - 1, area.bottom):
             screen.fill(style.LINE, (0, y, screen.width, 1))
         right, middle = screen.width - 16, area.bottom + _STATUS // 2

@@ -41,7 +41,7 @@ class Document:
         return self.text.startswith("<")
 
     def to_bytes(self) -> bytes:
-        return self.head + self.text.encode(self.encoding, "xmlcharrefreplace")
+        return self.head + self.text.encode(self.encoding)
 
     def parse(self, expected: str) -> dict[str, Any]:
         """The content in the shape of Tiled's JSON. `expected` is map, tileset or template."""

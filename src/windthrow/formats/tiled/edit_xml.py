@@ -57,7 +57,9 @@ def _objects(parent: Element) -> Iterator[Element]:
 
 
 def _quoted(value: str) -> str:
-    return '"' + escape(value, {'"': "&quot;"}) + '"'
+    """In ASCII, which is right whatever encoding the file declares."""
+    escaped = escape(value, {'"': "&quot;"}).encode("ascii", "xmlcharrefreplace").decode()
+    return f'"{escaped}"'
 
 
 def _with_first_child(data: bytes, parent: Element, lines: list[bytes], newline: bytes) -> bytes:
