@@ -131,11 +131,11 @@ BY_MATERIAL: dict[str, Callable[[int, int], Image.Image]] = {
 def floor_sheet() -> Image.Image:
     sheet = Image.new("RGBA", (FLOOR_TILES * TILE, TILE))
     for number in range(FLOOR_TILES):
-        sheet.paste(_floor_tile(number), (number * TILE, 0))
+        sheet.paste(floor_tile(number), (number * TILE, 0))
     return sheet
 
 
-def _floor_tile(number: int) -> Image.Image:
+def floor_tile(number: int) -> Image.Image:
     art = Sketch(TILE, TILE, seed=number)
     art.box((0, 0, TILE, TILE), shade(_FLOOR, 0.72))
     if BOARDS <= number < TREAD:

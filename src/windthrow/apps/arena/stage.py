@@ -2,7 +2,7 @@
 
 import functools
 import math
-from itertools import pairwise
+from itertools import pairwise, product
 
 import pygame
 import pymunk
@@ -36,7 +36,9 @@ class Stage:
         left, top, right, bottom = level.bounds
         self.corner = Vec2d(left, top)  # of the two pictures
         self.below = pygame.Surface((right - left, bottom - top))
-        self.below.fill((44, 50, 62))
+        slab = figures.surface(scenery.floor_tile(scenery.CONCRETE))  # wherever the map is bare
+        for spot in product(*(range(0, side, scenery.TILE) for side in self.below.size)):
+            self.below.blit(slab, spot)
         self.below.blit(figures.surface(level.render(without=self.objects.values(), part="below")))
         above = level.render(without=self.objects.values(), part="above")
         self.above = figures.surface(above) if above.getbbox() else None
