@@ -29,7 +29,8 @@ class Side(NamedTuple):
 class Contact(NamedTuple):
     sides: tuple[Side, Side]
     point: Vec3
-    speed: float  # m/s, at which the sides met
+    velocity: Vec3  # of the first side against the second, as they met
+    speed: float  # the part of that along the normal
     impulse: float  # N s, in all
     spots: int  # the pairs of hulls that shared it
 
@@ -113,9 +114,11 @@ class Contacts:
             return None
         _, deepest, manifold = min(spots, key=lambda spot: spot[0])
         point, normal = _in_world(world.colliders[pair.collider1], manifold, deepest)
-        speed = dot(sub(_velocity_at(first, point), _velocity_at(second, point)), normal)
+        velocity = sub(_velocity_at(first, point), _velocity_at(second, point))
         touching = {manifold for distance, _, manifold in spots if distance < _TOUCHING}
-        return Contact((first, second), point, speed, impulse, max(1, len(touching)))
+        return Contact(
+            (first, second), point, velocity, dot(velocity, normal), impulse, max(1, len(touching))
+        )
 
     def _side(self, collider: rapier3d.ColliderHandle, motion: Motion) -> Side:
         world, body = self._bodies.world, self._bodies.of_collider(collider)

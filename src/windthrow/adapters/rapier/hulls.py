@@ -1,9 +1,9 @@
 """Convex shapes that Rapier can trust, and that do not push each other apart when let go.
 
-Rapier takes two hulls that all but touch for overlapping, at times by their whole
-width, so every face is set back a little. Hulls really overlap where a model's parts do, or where
-a concave piece wraps another; each such pair is trimmed back to a plane between them. That only
-ever shrinks hulls, so one pass parts them all.
+Between hulls that all but touch, Rapier at times reports an overlap as deep as they are wide. So
+every face is set back a little, and the few pairs on which it still errs are reshaped. Hulls really
+overlap where a model's parts do, or where a concave piece wraps another; each such pair is trimmed
+back to a plane between them.
 """
 
 from typing import Any
@@ -13,13 +13,15 @@ import rapier3d
 
 from windthrow.core.arrays import Floats, Longs
 from windthrow.core.kernel import kernel
+from windthrow.core.random import uniform
 from windthrow.geometry.hull import hull_triangles
 from windthrow.geometry.vectors import cross, dot, load, scale, store, sub, unit
 
 Hulls = dict[int, list[rapier3d.SharedShape]]  # of each leaf, about the leaf's centre
 
-_LEAST_INSET = 3e-3  # m
-_INSET = 0.012  # of a hull's size
+_LEAST_INSET = 2e-3  # m
+_INSET = 0.008  # of a hull's size
+_PASSES = 4
 _WELD = 1e-4  # of a hull's size; nearer points can corrupt Rapier's hull
 
 
@@ -42,24 +44,56 @@ def inset_shape(points: Floats) -> rapier3d.SharedShape:
     return convex_shape((inner if sound else corners) + middle)
 
 
-def part_overlaps(hulls: Hulls, centers: Floats) -> list[tuple[int, int]]:
-    """Trim `hulls` in place wherever two leaves overlap. Returns the leaf and index of each."""
-    trimmed: list[tuple[int, int]] = []
-    for (first, i), (second, j), normal in _overlapping(hulls, centers):
-        one, other = hulls[first][i].as_convex_polyhedron(), hulls[second][j].as_convex_polyhedron()
-        if one is None or other is None:
-            continue
-        shift = centers[second] - centers[first]
-        near, far = one.points.astype(np.float64), other.points + shift
-        apart = far.mean(axis=0) - near.mean(axis=0)
-        if apart @ normal <= 0.0 and apart.any():
-            normal = apart / np.linalg.norm(apart)
-        below, above = near @ normal, far @ normal
-        level = np.clip((below.max() + above.min()) / 2, below.mean(), above.mean())
-        hulls[first][i] = _trimmed(near, one.indices, below - level)
-        hulls[second][j] = _trimmed(far - shift, other.indices, level - above)
-        trimmed += (first, i), (second, j)
+def part_overlaps(hulls: Hulls, centers: Floats) -> set[tuple[int, int]]:
+    """Shrink `hulls` in place until Rapier finds no two leaves overlapping, or all but.
+
+    Returns the leaf and index of each hull that really overlapped another.
+    """
+    trimmed: set[tuple[int, int]] = set()
+    for _ in range(_PASSES):
+        pairs = _overlapping(hulls, centers)
+        for (first, i), (second, j), normal in pairs:
+            shift = centers[second] - centers[first]
+            parted = _parted(hulls[first][i], hulls[second][j], shift, normal)
+            if parted:
+                trimmed |= {(first, i), (second, j)}
+            hulls[first][i], hulls[second][j] = parted or map(
+                _reshaped, (hulls[first][i], hulls[second][j])
+            )
+        if not pairs:
+            break
     return trimmed
+
+
+def _parted(
+    first: rapier3d.SharedShape, second: rapier3d.SharedShape, shift: Floats, normal: Floats
+) -> tuple[rapier3d.SharedShape, rapier3d.SharedShape] | None:
+    """Both trimmed back to a plane between them; None if they lie apart along `normal` already."""
+    one, other = first.as_convex_polyhedron(), second.as_convex_polyhedron()
+    if one is None or other is None:
+        return None
+    near, far = one.points.astype(np.float64), other.points + shift
+    apart = far.mean(axis=0) - near.mean(axis=0)
+    if apart @ normal <= 0.0 and apart.any():
+        normal = apart / np.linalg.norm(apart)
+    below, above = near @ normal, far @ normal
+    if below.max() < above.min():
+        return None
+    level = np.clip((below.max() + above.min()) / 2, below.mean(), above.mean())
+    return (
+        _trimmed(near, one.indices, below - level),
+        _trimmed(far - shift, other.indices, level - above),
+    )
+
+
+def _reshaped(shape: rapier3d.SharedShape) -> rapier3d.SharedShape:
+    """A hull a little smaller, with other faces than the one on which Rapier went wrong."""
+    hull = shape.as_convex_polyhedron()
+    if hull is None:
+        return shape
+    points = hull.points.astype(np.float64)
+    shrinkage = 0.01 + 0.04 * uniform(0, np.arange(len(points)))
+    return convex_shape(points + shrinkage[:, None] * (points.mean(axis=0) - points))
 
 
 def _inset(size: float) -> float:
@@ -69,7 +103,6 @@ def _inset(size: float) -> float:
 def _overlapping(hulls: Hulls, centers: Floats) -> list[Any]:
     """Pairs of (leaf, index) that penetrate, deepest first, and the way from one to the other."""
     world, names = rapier3d.PhysicsWorld(), {}
-    world.integration_parameters.normalized_prediction_distance = 0.0
     for leaf, shapes in hulls.items():
         body = world.add_body(rapier3d.RigidBody.dynamic(translation=centers[leaf] - centers[0]))
         for index, shape in enumerate(shapes):

@@ -42,8 +42,8 @@ def throw(bodies: Bodies, struck: list[Body], blow: Blow, push: float) -> None:
         if gap <= blow.radius:
             speed = push * (1.0 - 0.5 * gap / reach) * min(1.0, reach / radius) ** 3
             away = vars(blow).get("direction") or _away_from(triangle, center)
-            stray = _wobble(body, 0)
-            spin = scale(_wobble(body, 1), speed / radius)
+            stray = wobble(body, 0)
+            spin = scale(wobble(body, 1), speed / radius)
             nudge(bodies, body, scale(unit(add_scaled(away, stray, _SCATTER)), speed), spin)
 
 
@@ -59,7 +59,7 @@ def _away_from(triangle: Triangle, point: Vec3) -> Vec3:
     return unit(sub(point, nearest_on_segment(point, triangle[0], triangle[2])))
 
 
-def _wobble(body: Body, purpose: int) -> Vec3:
+def wobble(body: Body, purpose: int) -> Vec3:
     """A vector of the body's own, each component from -1 to 1."""
     key = branch(purpose, next(iter(body.colliders), 0))
     return 2 * uniform(key, 0) - 1, 2 * uniform(key, 1) - 1, 2 * uniform(key, 2) - 1
