@@ -22,7 +22,7 @@ COMMANDS: tuple[str, ...] = (
     "play",
     "arena",
     "edit",
-    # "warmup",
+    "warmup",
 )
 
 

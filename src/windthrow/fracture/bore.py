@@ -92,7 +92,7 @@ def _overlap(caps: list[Mesh], center: Floats, normal: Floats, area: float) -> t
         corners = cap.positions[cap.triangles] - center
         assert cap.normals is not None
         near = np.abs(dots(corners, normal)).max(axis=1, initial=0) < 0.25 * np.sqrt(area)
-        corners = corners[near & (dots(cap.normals[cap.triangles].sum(axis=1), facing) > 2.1)]
+        corners = corners[near & (dots(cap.normals[cap.triangles[:, 0]], facing) > 0.3)]
         flat = np.stack([dots(corners, across), dots(corners, up)], axis=2)
         outlines.append(np.concatenate([flat, np.roll(flat, -1, axis=1)], axis=2).reshape(-1, 4))
     if not all(len(outline) for outline in outlines):

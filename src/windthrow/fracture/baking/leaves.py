@@ -12,7 +12,7 @@ from windthrow.fracture.baking.masses import masses_of
 from windthrow.fracture.baking.relief import roughened
 from windthrow.fracture.baking.sealing import surface_of, walls_of
 from windthrow.fracture.baking.solid import Solid
-from windthrow.fracture.baking.surfaces import cap_stack, runs_of, shade_smoothly, source_stack
+from windthrow.fracture.baking.surfaces import cap_stack, faceted, runs_of, source_stack
 from windthrow.fracture.fragment import Leaf
 from windthrow.geometry.material import Material
 from windthrow.geometry.stack import unstacked
@@ -48,7 +48,7 @@ def leaves_of(solid: Solid, division: Division, finish: Finish) -> tuple[list[Le
     caps = cap_stack(solid, points, division.shards.planes, faces, runs, finish.uv_size)
     caps.face_materials[:] = len(finish.materials) - 1 - _is_outside(solid, division)[facets]
     if finish.roughness:
-        shade_smoothly(caps)
+        caps = faceted(caps)
     buried = frozen(np.append(walls.buried, -1)[facets].astype(np.int32))
     leaves = map(
         Leaf,

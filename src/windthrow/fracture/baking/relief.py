@@ -28,7 +28,7 @@ from windthrow.geometry.rows import (
 from windthrow.geometry.triangulate import triangulate
 from windthrow.geometry.vectors import cross, dot, load, sub, unit
 
-_TRIANGLES_TO_A_FACE = 28  # at least, for a face of the usual size
+_TRIANGLES_TO_A_FACE = 32  # at least, for a face of the usual size
 _REACH = 0.48  # of the clearance; two faces may come toward each other
 
 
@@ -52,7 +52,7 @@ def roughened(
     largest = np.sqrt(usual * np.clip(links.areas, usual / 8, None)) / _TRIANGLES_TO_A_FACE
     outline = len(points)
     points, triangles, kin = refined(points, triangles, largest[link_of_point])
-    link_of_point, wavelength = link_of_point[kin], np.sqrt(usual) / 3
+    link_of_point, wavelength = link_of_point[kin], np.sqrt(usual) / 3.5
     inner = rows_of(links, link_of_point[outline:])
     clearances = _clearances(division, surface, points[outline:], inner)
     bumps = _noise(points[outline:] / wavelength, random.stream(seed, "relief"))
@@ -122,7 +122,7 @@ def _facet_piece(shards: Shards, facet: int) -> Piece:
 def _noise(places: Floats, key: int) -> Floats:
     """Two octaves of value noise, pushed out toward -1 and 1 so that it forms ledges."""
     total = np.zeros(len(places))
-    for octave, (frequency, weight) in enumerate(((1.0, 1.0), (2.7, 0.7))):
+    for octave, (frequency, weight) in enumerate(((1.0, 1.0), (2.7, 1.0))):
         cells, shares = np.divmod(places * frequency, 1)
         for corner in np.ndindex(2, 2, 2):
             draw = random.branch(key, octave)
@@ -130,7 +130,7 @@ def _noise(places: Floats, key: int) -> Floats:
                 draw = random.branch(draw, axis)
             x, y, z = np.where(corner, shares, 1 - shares).T
             total += weight * x * y * z * (2 * random.uniform(draw, 0) - 1)
-    return np.clip(2.2 * total, -1, 1)
+    return np.clip(2 * total, -1, 1)
 
 
 def _clearances(division: Division, surface: Surface, places: Floats, links: Links) -> Floats:

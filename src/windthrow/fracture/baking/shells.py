@@ -18,6 +18,8 @@ from windthrow.geometry.rows import (
     units,
 )
 
+_WIDEST_SEAM = 50  # tolerances, between long edges
+
 
 class Shells(NamedTuple):
     points: Floats
@@ -57,10 +59,12 @@ def find_shells(positions: Floats, source_triangles: Longs, tolerance: float | N
         edges = _edges_of(triangles, copies.repeat(3))
     patches, turned = _wind_patches(points, triangles, edges)
     labels, is_open = _join_patches(points, patches, turned, edges)
+    is_copy = sums_by(labels, copies, len(is_open)) > 0
+    if is_open.any() and (edges.counts > 2).any():
+        is_copy |= _backs_onto_others(triangles, labels, is_open)
     if len(is_open) != 1 or not np.bincount(triangles.ravel(), minlength=len(points)).all():
         corners, firsts = distinct(triangles.ravel(), np.repeat(labels, 3))
         points, triangles = points.take(triangles.ravel()[firsts], axis=0), corners.reshape(-1, 3)
-    is_copy = sums_by(labels, copies, len(is_open)) > 0
     return Shells(points, triangles, sources, turned, labels, is_open, is_copy)
 
 
@@ -83,8 +87,15 @@ def _near_rim_points(points: Floats, edges: _Edges, tolerance: float) -> Longs |
     lone = edges.counts == 1
     if not lone.any():
         return None
-    rim = np.unique(np.concatenate([edges.starts[lone], edges.ends[lone]]))
-    pairs = overlapping(np.stack([points[rim]] * 2, axis=1), margin=tolerance)
+    starts, ends = edges.starts[lone], edges.ends[lone]
+    shortest = np.full(len(points), np.inf)
+    np.minimum.at(
+        shortest, [starts, ends], lengths(points[ends] - points[starts])[None].repeat(2, 0)
+    )
+    rim = np.flatnonzero(shortest < np.inf)
+    # Draco rounds each material's points apart, so seams gape; but no edge may be welded away.
+    reach = np.clip(0.1 * shortest[rim, None], tolerance, _WIDEST_SEAM * tolerance) / 2
+    pairs = overlapping(np.stack([points[rim] - reach, points[rim] + reach], axis=1))
     if not len(pairs):
         return None
     clusters = components(len(rim), pairs[:, 0], pairs[:, 1])[0]
@@ -100,6 +111,13 @@ def _copy_numbers(triangles: Longs) -> Longs:
     order, numbers = stable_order(labels), np.empty(len(labels), np.int64)
     numbers[order] = np.arange(len(labels)) - offsets_of(labels, len(firsts))[labels[order]]
     return numbers
+
+
+def _backs_onto_others(triangles: Longs, shells: Longs, is_open: Bools) -> Bools:
+    """Which shells are only the reverse of faces that a closed shell has."""
+    faces, firsts = distinct(np.sort(triangles, axis=1))
+    is_taken = sums_by(faces, ~is_open[shells], len(firsts)) > 0
+    return is_open & (sums_by(shells, ~is_taken[faces], len(is_open)) == 0)
 
 
 def _wind_patches(points: Floats, triangles: Longs, edges: _Edges) -> tuple[Longs, Bools]:

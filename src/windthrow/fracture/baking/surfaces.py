@@ -15,7 +15,6 @@ from windthrow.geometry.rows import (
     offsets_of,
     plane_axes,
     stable_order,
-    sums_by,
     units,
 )
 from windthrow.geometry.stack import Stack, columns_of, flattened
@@ -75,15 +74,19 @@ def cap_stack(
     return _stack(layout, columns, np.zeros(len(runs.order), np.int32), runs)
 
 
-def shade_smoothly(caps: Stack) -> None:
-    """Make the normals and tangents follow a relief."""
-    positions, normals, tangents = (caps.columns[n] for n in ("positions", "normals", "tangents"))
+def faceted(caps: Stack) -> Stack:
+    """Each triangle with its own vertices and normal, so that a relief looks chipped."""
     triangles = flattened(caps).triangles
-    vectors = area_vectors(positions, triangles).repeat(3, axis=0)
-    sums = sums_by(triangles.ravel().astype(np.int64), vectors, len(positions))
-    bent = dots(sums, normals) > 0.3 * lengths(sums)  # slivers have no direction of their own
-    normals[bent] = units(sums[bent])
+    columns = {name: rows.take(triangles.ravel(), axis=0) for name, rows in caps.columns.items()}
+    normals, tangents = columns["normals"], columns["tangents"]
+    vectors = area_vectors(caps.columns["positions"], triangles).repeat(3, axis=0)
+    bent = dots(vectors, normals) > 0.1 * lengths(vectors)  # slivers have no direction of their own
+    normals[bent] = units(vectors[bent])
     tangents[:, :3] = units(tangents[:, :3] - normals * dots(tangents, normals)[:, None])
+    offsets = 3 * caps.triangle_offsets
+    corners = np.arange(offsets[-1]) - offsets[:-1].repeat(np.diff(offsets))
+    triangles = corners.reshape(-1, 3).astype(np.int32)
+    return caps._replace(columns=columns, triangles=triangles, vertex_offsets=offsets)
 
 
 def _stack(layout: Layout, columns: dict[str, Floats], materials: np.ndarray, runs: Runs) -> Stack:
