@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -74,15 +75,16 @@ def motion_pictures(
         placed = checked_poses(poses, len(ids))
         steps.append((ids, np.hstack([(placed[:, :3] - origin) * scale, placed[:, 3:]])))
     action = np.vstack([_outline(bake, *steps[0], scale), _rubble(bake, *steps[-1], level)])
-    with _studio(size, azimuth, oversample=1) as studio:
+    with _studio(size, azimuth, oversample=1.4) as studio:
         studio.frame(action, azimuth=azimuth, elevation=0.35, floor=level)
         view = BreakableView(studio.scene, bake)
-        for ids, poses in steps:
-            view.show(ids, poses, scale=scale)
-            yield studio.picture()
+        for _, alike in groupby(steps, lambda step: (step[0].tobytes(), step[1].tobytes())):
+            run = list(alike)
+            view.show(*run[0], scale=scale)
+            yield from [studio.picture()] * len(run)
 
 
-def _studio(size: tuple[int, int], azimuth: float, oversample: int) -> Studio:
+def _studio(size: tuple[int, int], azimuth: float, oversample: float) -> Studio:
     """The sun turns with the camera."""
     turn = np.array(
         [0.0, math.sin((azimuth - AZIMUTH) / 2), 0.0, math.cos((azimuth - AZIMUTH) / 2)]

@@ -15,15 +15,15 @@ from panda3d.core import (
     Notify,
     StringStream,
     WindowProperties,
+    load_prc_file_data,
 )
 
 from windthrow.core.errors import WindthrowError
 
-_ADVICE = (
-    "on Debian or Ubuntu, run: sudo apt install libegl1 libgl1 libegl-mesa0 libgl1-mesa-dri"
-    if sys.platform.startswith("linux")
-    else "install or update the graphics driver"
-)
+_ADVICE = {
+    "linux": "on Debian, run: sudo apt install libegl1 libgl1 libegl-mesa0 libgl1-mesa-dri",
+    "darwin": 'call load_prc_file_data("", "gl-version 3 2") before any window opens',
+}.get(sys.platform, "install or update the graphics driver")
 _PIPES: list[GraphicsPipe] = []  # kept for ever: freeing one EGL pipe ends the contexts of all
 
 
@@ -59,6 +59,8 @@ def quietly() -> Iterator[None]:
 
 def open_context() -> tuple[GraphicsEngine, GraphicsOutput]:
     """A new engine, which must be kept, and the tiny buffer that hosts its context."""
+    if sys.platform == "darwin" and not GraphicsEngine.get_global_ptr().windows:
+        load_prc_file_data("windthrow", "gl-version 3 2")  # its other profile ends at GLSL 120
     with quietly():
         for pipe in pipes(offscreen=True):
             engine = GraphicsEngine()
@@ -74,20 +76,12 @@ def open_context() -> tuple[GraphicsEngine, GraphicsOutput]:
 
 
 def add_buffer(
-    host: GraphicsOutput,
-    name: str,
-    size: tuple[int, int],
-    *,
-    color: bool = True,
-    smooth: bool = False,
-    sort: int = -50,
+    host: GraphicsOutput, name: str, size: tuple[int, int], *, color: bool = True, sort: int = -50
 ) -> GraphicsOutput:
     """A buffer in `host`'s context, cleared for each frame. Lower sorts are drawn first."""
-    properties = _framebuffer(color)
-    properties.multisamples = 4 if smooth else 0
     flags = GraphicsPipe.BF_refuse_window | GraphicsPipe.BF_refuse_parasite
     buffer = host.get_engine().make_output(
-        host.get_pipe(), name, sort, properties, WindowProperties.size(*size), flags,
+        host.get_pipe(), name, sort, _framebuffer(color), WindowProperties.size(*size), flags,
         host.get_gsg(), host,
     )  # fmt: skip
     if buffer is None:

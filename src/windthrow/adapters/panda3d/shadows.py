@@ -27,7 +27,7 @@ from windthrow.core.errors import WindthrowError
 
 CASTERS = BitMask32.bit(27)  # the camera mask of every shadow camera
 STATE_TAG = "windthrow-shadow"  # on a node, names the state that draws its shadow
-_SKY_MAPS, _SKY_ACROSS, _SKY_MAP_SIZE = 16, 4, 256
+_SKY_ACROSS, _SKY_MAP_SIZE = 4, 256
 _CASTER_RANGE = 120.0  # m along the sun's rays from a cascade, within which it holds things
 
 
@@ -38,7 +38,7 @@ class Shadows:
     reach: tuple[float, ...] = (25.0, 110.0)  # m from the eye, rising; one map each, at most 4
     resolution: int = 1024  # texels across a map: a power of two, 64 to 4096
     softness: float = 1.5  # the radius of the blur in texels, 0.5 to 16
-    occlusion: bool = False  # the sky casts shadows too, within the first reach; 16 more maps
+    sky_maps: int = 0  # 0, 4, 8 or 16, which shade nooks from the sky within the first reach
 
     def __post_init__(self) -> None:
         if not isinstance(self.reach, (tuple, list)) or not 1 <= len(self.reach) <= 4:
@@ -49,6 +49,8 @@ class Shadows:
         if checks.whole_number("resolution", self.resolution, 64, 4096).bit_count() != 1:
             raise WindthrowError(f"resolution must be a power of two, not {self.resolution}")
         checks.number("softness", self.softness, 0.5, 16)
+        if checks.whole_number("sky_maps", self.sky_maps) not in (0, 4, 8, 16):
+            raise WindthrowError(f"sky_maps must be 0, 4, 8 or 16, not {self.sky_maps}")
 
 
 def shadow_defines(shadows: Shadows | None) -> tuple[str, ...]:
@@ -58,8 +60,8 @@ def shadow_defines(shadows: Shadows | None) -> tuple[str, ...]:
         f"CASCADES {len(shadows.reach)}",
         f"SUN_COLUMNS {_columns(shadows)}.0",
         f"SOFTNESS {shadows.softness:.3f}",
-        f"SUN_TAPS {10 if shadows.occlusion else min(math.ceil(1.5 * shadows.softness**2), 16)}",
-        f"SKY_MAPS {_SKY_MAPS if shadows.occlusion else 0}",
+        f"SUN_TAPS {10 if shadows.sky_maps else min(math.ceil(1.5 * shadows.softness**2), 16)}",
+        f"SKY_MAPS {shadows.sky_maps}",
         f"SKY_MAP_SIZE {_SKY_MAP_SIZE}.0",
     )
 
@@ -122,13 +124,15 @@ class ShadowMaps:
         self._texels[:, 1] = 1.0 / shadows.resolution
         self._atlases = [self._sun]
         self._sky_ball: tuple[float, ...] = ()
-        if shadows.occlusion:
-            self._atlases.append(_Atlas(host, root, "sky", _SKY_MAPS, _SKY_ACROSS, _SKY_MAP_SIZE))
+        if shadows.sky_maps:
+            self._atlases.append(
+                _Atlas(host, root, "sky", shadows.sky_maps, _SKY_ACROSS, _SKY_MAP_SIZE)
+            )
             plain = SamplerState()
             plain.minfilter = plain.magfilter = SamplerState.FT_nearest
             plain.wrap_u = plain.wrap_v = SamplerState.WM_clamp
             root.set_shader_input("wt_sun_blockers", self._sun.depth, plain)
-            self._rays = uniforms.vectors(root, "wt_sky_rays", _SKY_MAPS)
+            self._rays = uniforms.vectors(root, "wt_sky_rays", shadows.sky_maps)
 
     def teach(self, tag: str, state: RenderState) -> None:
         """Draw the shadows of nodes that carry `tag` with `state`."""
@@ -165,8 +169,8 @@ class ShadowMaps:
         center, radius = balls[0]
         if len(self._atlases) > 1 and self._sky_ball != (*center, radius):
             self._sky_ball = (*center, radius)
-            for index in range(_SKY_MAPS):
-                height = 0.2 + 0.8 * (index + 0.5) / _SKY_MAPS
+            for index in range(len(self._rays)):
+                height = 0.2 + 0.8 * (index + 0.5) / len(self._rays)
                 ray = frames.towards(index * 2.39996, math.asin(height))
                 frame = frames.looking((0, 0, 0), -ray)
                 self._rays[index] = *ray, self._atlases[1].aim(index, frame, center, radius, above)

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from panda3d.core import AntialiasAttrib, Camera, GraphicsOutput, NodePath, PerspectiveLens, Texture
+from panda3d.core import Camera, GraphicsOutput, NodePath, PerspectiveLens, Texture
 from PIL import Image
 
 from windthrow.adapters.panda3d import frames
@@ -37,27 +37,28 @@ class Studio:
         *,
         sky: Sky = STUDIO,
         ground: Vec3 | None = GROUND,
-        oversample: int = 2,
+        oversample: float = 2.0,
     ) -> None:
-        """`ground` is a linear colour. Each pixel is the mean of `oversample` squared samples."""
+        """`ground` is a linear colour. Pictures are drawn `oversample` times larger, and shrunk."""
         width, height = (checks.whole_number("size", side, 1, _MAX_SIDE) for side in _pair(size))
-        self._oversample = checks.whole_number("oversample", oversample, 1, 4)
-        drawn = width * self._oversample, height * self._oversample
+        oversample = checks.number("oversample", oversample, 1, 4)
+        self._size, drawn = (width, height), (round(width * oversample), round(height * oversample))
+        checks.whole_number("size times oversample", max(drawn), 1, 2 * _MAX_SIDE)
         engine, self._host = open_context()
         self._finish = weakref.finalize(self, engine.remove_all_windows)
-        self._buffer = add_buffer(self._host, "picture", drawn, sort=0, smooth=oversample == 1)
+        self._buffer = add_buffer(self._host, "picture", drawn, sort=0)
         self._film = Texture("picture")
         self._buffer.add_render_texture(self._film, GraphicsOutput.RTM_copy_ram)
         self._slope = math.tan(_FIELD_OF_VIEW / 2) * np.array([width / height, 1.0])
         self._lens = PerspectiveLens()
         self._lens.set_fov(*np.degrees(2 * np.arctan(self._slope)))
         self._top = NodePath("studio")
-        self._top.set_antialias(AntialiasAttrib.M_multisample)
         camera = self._top.attach_new_node(Camera("camera", self._lens))
         self._buffer.make_display_region().camera = camera
         rig = SimpleNamespace(win=self._host, render=self._top, cam=camera, camera=camera)
         resolution = 2048 if max(drawn) > 1100 else 1024
-        shadows = Shadows(reach=(1.0,), resolution=resolution, softness=1.8, occlusion=True)
+        sky_maps = 16 if oversample >= 2 else 8
+        shadows = Shadows(reach=(1.0,), resolution=resolution, softness=1.8, sky_maps=sky_maps)
         self.scene = Scene(rig, sky=sky, shadows=shadows, auto_update=False)
         self.scene.wind = Wind(speed=0.0)
         self._ground = NodePath("no ground")
@@ -96,9 +97,11 @@ class Studio:
 
     def picture(self) -> Image.Image:
         """The scene as it is now, in RGB."""
+        if not self._finish.alive:
+            raise WindthrowError("this Studio is closed")
         self.scene.update(0.0)
         draw_frame(self._host)
-        return texture_image(self._film).convert("RGB").reduce(self._oversample)
+        return texture_image(self._film).convert("RGB").resize(self._size, Image.Resampling.BICUBIC)
 
     def close(self) -> None:
         self.scene.close()

@@ -34,7 +34,7 @@ class Viewer:
         self.orbit, self.panel = Orbit(), Panel(base)
         self.trouble = ""  # why the last reload or hit failed
         fine = not draws_in_software(base) or not base.mouseWatcherNode
-        shadows = Shadows(reach=(1.0,), resolution=2048 if fine else 1024, occlusion=fine)
+        shadows = Shadows(reach=(1.0,), resolution=2048 if fine else 1024, sky_maps=16 * fine)
         self._scene = Scene(base, shadows=shadows, auto_update=False)
         if isinstance(content, Tree):
             self._scene.sky, self.orbit.elevation = replace(DAY, visibility=500.0), 0.06
