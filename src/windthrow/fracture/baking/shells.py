@@ -117,7 +117,8 @@ def _backs_onto_others(triangles: Longs, shells: Longs, is_open: Bools) -> Bools
     """Which shells are only the reverse of faces that a closed shell has."""
     faces, firsts = distinct(np.sort(triangles, axis=1))
     is_taken = sums_by(faces, ~is_open[shells], len(firsts)) > 0
-    return is_open & (sums_by(shells, ~is_taken[faces], len(is_open)) == 0)
+    has_own_face: Bools = sums_by(shells, ~is_taken[faces], len(is_open)) > 0
+    return is_open & ~has_own_face
 
 
 def _wind_patches(points: Floats, triangles: Longs, edges: _Edges) -> tuple[Longs, Bools]:
