@@ -9,6 +9,7 @@ import typer
 
 from windthrow.cli.messages import compile_notice
 from windthrow.core.errors import WindthrowError
+from windthrow.core.text import printable
 
 if TYPE_CHECKING:
     from windthrow.trees import GrownTree, Species
@@ -112,7 +113,7 @@ def _report(grown: "GrownTree", triangles: int, files: list[str], as_json: bool)
         print(json.dumps(facts | {"triangles": triangles, "files": files}))
         return
     print(
-        f"{facts['species']} at {facts['age']:g} years: {shape.height:.1f} m, "
+        f"{printable(facts['species'])} at {facts['age']:g} years: {shape.height:.1f} m, "
         f"{grown.mass:,.1f} kg, {triangles:,} triangles, "
         f"{len(shape.trunk) + len(shape.limbs)} capsules. Wrote {' and '.join(files)}"
     )

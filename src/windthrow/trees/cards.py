@@ -5,6 +5,7 @@ import math
 from windthrow.core.arrays import Floats, Ints, Vec3
 from windthrow.core.kernel import helper, kernel
 from windthrow.geometry.vectors import add, add_scaled, cross, length, scale, sub, unit
+from windthrow.trees import draws
 from windthrow.trees.buffers import Buffers, set_triangle, set_vertex
 from windthrow.trees.form import crown_radius_at
 from windthrow.trees.rings import EVER
@@ -118,7 +119,7 @@ def _from_clump(branches: Table, branch: Row, nodes: Table, at: Vec3) -> Vec3:
 @helper
 def _color(foliage: Row, branch: Row, leaf: Row, light: float) -> Vec3:
     """Twigs of one bough share a cast, warm or cool, and each card strays a little from it."""
-    own, shared = jitter(leaf.key, 2), jitter(branch.parent + 1, 3)
+    own, shared = jitter(leaf.key, draws.HUE), jitter(branch.parent + 1, draws.CAST)
     warmth = foliage.color_variation * (0.5 * own[0] + 0.5 * shared[0])
     light *= 1.0 - 0.25 * foliage.color_variation * (2.0 + own[1] + shared[1])
     red, blue = 1.0 + min(warmth, 0.0), 1.0 - max(warmth, 0.0)

@@ -2,7 +2,7 @@
 
 import math
 import struct
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -47,9 +47,9 @@ class Cuts:
 
     def _tidied(self, branches: Table) -> "Cuts":
         """Without the cuts on branches that went with the other part."""
-        spans = replace(self, ends=tuple(end for end in self.ends if end[0] >= self.start[0]))
-        held = spans.spans(branches)[:, 1] > 0
-        return replace(self, ends=tuple(end for end in self.ends if held[end[0]]))
+        later = tuple(end for end in self.ends if end > self.start)
+        is_held = Cuts(self.start, later).spans(branches)[:, 1] > 0
+        return Cuts(self.start, tuple(end for end in later if is_held[end[0]]))
 
     def to_bytes(self) -> bytes:
         places = [self.start, *self.ends] if self.is_fallen else self.ends

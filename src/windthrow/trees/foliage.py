@@ -11,6 +11,7 @@ from windthrow.core.arrays import Vec3
 from windthrow.core.kernel import helper, kernel
 from windthrow.core.random import branch as branch_key
 from windthrow.geometry.vectors import add_scaled, cross, scale, unit
+from windthrow.trees import draws
 from windthrow.trees.form import NOWHERE, ON_ALL, ON_TIPS
 from windthrow.trees.tables import (
     DIE_BACK,
@@ -28,7 +29,6 @@ from windthrow.trees.tables import (
 
 _UNFOLDING = 0.008  # on the clock
 _TURN = (0.6754902942615238, -0.7373688780783197)  # sine and cosine of the golden angle
-_LEAVES = 1 << 20  # where the draws of leaves begin among those of a branch's key
 
 
 @kernel
@@ -36,13 +36,14 @@ def set_leaves(foliage: Row, branches: Table, nodes: Table, leaves: Table) -> in
     """Fill `leaves`, and return how many there are; -1 if the table is too small."""
     count = 0
     spread = maths.sin_cos(foliage.angle)
+    summit = nodes[branches[0].last].at[1] - 1.3 * foliage.card
     for index in range(len(branches)):
         branch = branches[index]
         branch.first_leaf = count
         put(branch.low, (math.inf, math.inf, math.inf))
         put(branch.high, (-math.inf, -math.inf, -math.inf))
         if foliage.placement != NOWHERE:
-            count = _clothe(foliage, spread, branch, nodes, leaves, count)
+            count = _clothe(foliage, spread, summit, branch, nodes, leaves, count)
             if count < 0:
                 return -1
         branch.end_leaf = count
@@ -62,7 +63,13 @@ def _lasting_from(foliage: Row, branch: Row) -> float:
 
 @helper
 def _clothe(
-    foliage: Row, spread: tuple[float, float], branch: Row, nodes: Table, leaves: Table, count: int
+    foliage: Row,
+    spread: tuple[float, float],
+    summit: float,
+    branch: Row,
+    nodes: Table,
+    leaves: Table,
+    count: int,
 ) -> int:
     """Write one branch's leaves, from its tip down. Returns the new count, or -1."""
     lasting = _lasting_from(foliage, branch)
@@ -81,10 +88,11 @@ def _clothe(
         before, after, leaf = nodes[joint], nodes[joint + 1], leaves[count]
         share = (arc - before.arc) / (after.arc - before.arc)
         put(leaf.at, blend(vec(before.at), vec(after.at), share))
-        leaf.key, leaf.arc = branch_key(branch.key, _LEAVES + number), arc
+        leaf.key, leaf.arc = branch_key(branch.key, draws.LEAVES + number), arc
         leaf.born = lerp(before.time, after.time, share)
         size = min(largest, 0.2 + 4.0 * max(leaf.born, 0.0))
-        _schedule(leaf, branch, arc >= lasting, foliage.trail * size * foliage.card)
+        lasts = arc >= lasting or leaf.at[1] > summit  # or the tree would lose height
+        _schedule(leaf, branch, lasts, foliage.trail * size * foliage.card)
 
         along, side = vec(after.along), vec(after.side)
         aside = add_scaled(scale(side, cosine), cross(along, side), sine)
@@ -117,7 +125,7 @@ def _schedule(leaf: Row, branch: Row, lasts: bool, trail: float) -> None:
 @helper
 def _unfold(foliage: Row, leaf: Row, way: Vec3, light: Vec3, size: float) -> None:
     """Point a card along `way`, with its face to the `light`."""
-    stray, twist = jitter(leaf.key, 0), jitter(leaf.key, 1)
+    stray, twist = jitter(leaf.key, draws.STRAY), jitter(leaf.key, draws.TWIST)
     size *= 1.0 + foliage.size_variation * twist[1]
     way = add_scaled(way, stray, 0.6 * foliage.scatter)
     way = unit((way[0], way[1] - foliage.droop, way[2]))

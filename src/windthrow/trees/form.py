@@ -15,6 +15,7 @@ from windthrow.trees.tables import VECTOR, Row, Table, lerp, record
 
 ON_TERMINALS, ON_ALL, ON_TIPS, NOWHERE = range(4)
 _PLACEMENTS = {"terminal": ON_TERMINALS, "all": ON_ALL, "tips": ON_TIPS, "none": NOWHERE}
+_DEGREE = math.pi / 180
 _CURVE = (float, (MAX_CURVE_POINTS + 1,))  # the number of points, then the points
 
 
@@ -70,9 +71,6 @@ def _rows(kind: np.dtype[Any], settings: list[dict[str, Any]]) -> Table:
             else:
                 row[name] = value
     return table
-
-
-_DEGREE = math.pi / 180
 
 
 @helper

@@ -6,6 +6,7 @@ import numpy as np
 
 from windthrow.core import random
 from windthrow.core.errors import WindthrowError
+from windthrow.trees import draws
 from windthrow.trees.branching import lay_out
 from windthrow.trees.foliage import set_leaves
 from windthrow.trees.form import pack
@@ -26,10 +27,10 @@ def grow_skeleton(species: Species, seed: int) -> Skeleton:
     forms, orders, foliages = pack(species)
     key = random.stream(seed, "tree")
     form, foliage = forms.copy()[0], foliages[0]
-    size = 1.0 + species.trunk.variation * (2.0 * random.uniform(key, -1) - 1.0)
+    size = 1.0 + species.trunk.variation * (2.0 * random.uniform(key, draws.SIZE) - 1.0)
     form.height *= size
     form.radius *= size
-    form.crown_radius *= size + species.trunk.variation * (random.uniform(key, -2) - 0.5)
+    form.crown_radius *= size + species.trunk.variation * (random.uniform(key, draws.WIDTH) - 0.5)
     branches, nodes = _branches(form, orders, key)
     thicken(form, orders, branches, nodes)
     return Skeleton(form, foliage, branches, nodes, _leaves(foliage, branches, nodes))

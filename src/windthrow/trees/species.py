@@ -25,6 +25,8 @@ MAX_BRANCHES = 60_000  # of all ages
 MAX_LEAVES = 400_000  # cards, of all ages
 SEASONS = ("spring", "summer", "autumn", "winter")
 _MAX_FILE_BYTES = 1 << 20
+_ONE_LINE = r"[^\x00-\x1f\x7f-\x9f\ud800-\udfff]+"
+_BROAD_LEAVES = ("oval", "lobed", "palmate", "lance", "heart")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,27 +91,14 @@ class Foliage(Settings):
     """Leaves are drawn on cards, a sprig to each."""
 
     placement: str = choice("terminal", "all", "tips", "none")
-    leaf: str = choice(
-        "oval",
-        "lobed",
-        "palmate",
-        "lance",
-        "heart",
-        "needles",
-        "spray",
-        "scales",
-        "frond",
-        "blossom",
-    )
+    leaf: str = choice(*_BROAD_LEAVES, "needles", "spray", "scales", "frond", "blossom")
     leaf_length: float = number(0.1, 0.005, 3)  # m, of one leaf or needle
     size: float = number(0.6, 0.02, 5)  # m, of a card from stalk to tip
     fullness: float = number(1.0, 0.2, 2)  # how closely leaves are set on a card
     size_variation: float = number(0.25, 0, 0.9)  # share
     aspect: float = number(0.9, 0.15, 2)  # a card's width over its length
     spacing: float = number(0.25, 0.005, 10)  # m between cards on a branch
-    trail: float = number(
-        5.0, 0, 50
-    )  # card lengths of leaves behind a growing trunk's or limb's tip
+    trail: float = number(5.0, 0, 50)  # card lengths of leaves behind a limb's growing tip
     cluster: int = count(1, 1, 24)  # cards at each tip
     angle_deg: float = number(50.0, 0, 120)  # from the branch
     flatness: float = number(0.0, 0, 1)  # 1 sets the cards in two level ranks
@@ -151,7 +140,7 @@ class Wind(Settings):
 
 
 def _check_name(name: str, value: Any) -> str:
-    if not isinstance(value, str) or not value.strip() or not value.isprintable():
+    if not isinstance(value, str) or not re.fullmatch(_ONE_LINE, value.strip()):
         raise WindthrowError(f"{name} must be one line of text, not {value!r}")
     return value.strip()
 

@@ -10,16 +10,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from windthrow.core import maths
 from windthrow.core.arrays import Vec3
 from windthrow.core.kernel import helper
 from windthrow.core.random import branch as branch_key
-from windthrow.geometry.vectors import add_scaled, dot, perpendicular, sub, unit
+from windthrow.geometry.vectors import add_scaled, dot, perpendicular, scale, sub, unit
 
 Table = NDArray[Any]  # of records
 Row = Any  # one record
 
 DIE_BACK = 8.0
 NEVER = 10.0  # the `fade` of what is never shed
+TRUNK_DONE = 0.85  # when the trunk has its length; the crown fills out after it
 YOUNG_GIRTH = 0.35  # how slender a seedling is beside the mature tree
 UP = (0.0, 1.0, 0.0)
 
@@ -97,6 +99,13 @@ def across(vector: Vec3, axis: Vec3) -> Vec3:
     """The unit vector nearest to `vector` at right angles to the unit `axis`."""
     rest = add_scaled(vector, axis, -dot(vector, axis))
     return unit(rest) if dot(rest, rest) > 1e-12 else perpendicular(axis)
+
+
+@helper
+def tilt(axis: Vec3, aside: Vec3, angle: float) -> Vec3:
+    """`axis` turned by `angle` towards `aside`, which is at right angles to it."""
+    sine, cosine = maths.sin_cos(angle)
+    return add_scaled(scale(axis, cosine), aside, sine)
 
 
 @helper

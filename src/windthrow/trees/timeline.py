@@ -7,6 +7,7 @@ import numpy as np
 from windthrow.core import random
 from windthrow.core.arrays import Floats, Ints, Vec3, frozen
 from windthrow.geometry.mesh import Mesh
+from windthrow.trees import draws
 from windthrow.trees.meshing import Selection, build
 from windthrow.trees.rings import LOWER_FACE, TUBE, UPPER_FACE
 from windthrow.trees.schema import linear_color
@@ -100,7 +101,7 @@ def _leaves(mesh: Mesh, skeleton: Skeleton, cards: Ints) -> GrowthMesh:
     def spread(values: Floats) -> Floats:
         return frozen(np.repeat(values, 4, axis=0))
 
-    stalks, draws = spread(leaves["at"]), spread(random.uniform(leaves["key"], 4))
+    stalks, chances = spread(leaves["at"]), spread(random.uniform(leaves["key"], draws.FLUTTER))
     return GrowthMesh(
         mesh=mesh,
         origins=stalks,
@@ -109,7 +110,7 @@ def _leaves(mesh: Mesh, skeleton: Skeleton, cards: Ints) -> GrowthMesh:
         times=spread(_times(leaves["born"], leaves["grown"], leaves["grown"], leaves["fade"])),
         slides=frozen(np.zeros(len(stalks))),
         sway=spread(_sway(skeleton.branches, cards[:, 1], leaves["arc"])),
-        flutter=frozen(np.column_stack([1.0 - mesh.uvs[0][:, 1], draws])),
+        flutter=frozen(np.column_stack([1.0 - mesh.uvs[0][:, 1], chances])),
     )
 
 
@@ -121,7 +122,7 @@ def _times(start: Floats, reached: Floats, done: Floats, fade: Floats) -> Floats
 def _sway(branches: Table, rows: Ints, arcs: Floats) -> Floats:
     """A limb leaves the trunk, and a bough leaves a limb. All beyond sways with its bough."""
     parents, attach = branches["parent"], branches["attach"]
-    phases = random.uniform(branches["key"], 11)
+    phases = random.uniform(branches["key"], draws.SWAY)
     sway = np.zeros((len(rows), 4))
     rows, arcs = rows.copy(), arcs.copy()
     while (beyond := np.flatnonzero(parents[rows] > 0)).size:  # walk down to the limb
