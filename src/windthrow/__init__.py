@@ -8,10 +8,11 @@ from windthrow.core.errors import WindthrowError, WindthrowWarning
 if TYPE_CHECKING:
     from windthrow import boxes, fracture, schedule, streaming, trees
     from windthrow.formats.animation import write_animation
-    from windthrow.formats.bakes import read_bake, write_bake
+    from windthrow.formats.bakes import is_bake, read_bake, write_bake
     from windthrow.formats.models import read_mesh
     from windthrow.formats.tiled import read_tiled
     from windthrow.formats.tree import write_tree
+    from windthrow.geometry.hull import hull_triangles
     from windthrow.geometry.material import Material, Texture
     from windthrow.geometry.mesh import Mesh
 
@@ -25,6 +26,8 @@ __all__ = [
     "WindthrowWarning",
     "boxes",
     "fracture",
+    "hull_triangles",
+    "is_bake",
     "read_bake",
     "read_mesh",
     "read_tiled",
@@ -41,6 +44,8 @@ _HOMES = {
     "Material": "geometry.material",
     "Mesh": "geometry.mesh",
     "Texture": "geometry.material",
+    "hull_triangles": "geometry.hull",
+    "is_bake": "formats.bakes",
     "read_bake": "formats.bakes",
     "read_mesh": "formats.models",
     "read_tiled": "formats.tiled",

@@ -75,6 +75,11 @@ def open_context() -> tuple[GraphicsEngine, GraphicsOutput]:
     raise no_driver()
 
 
+def close_context(engine: GraphicsEngine) -> None:
+    with quietly():
+        engine.remove_all_windows()
+
+
 def add_buffer(
     host: GraphicsOutput, name: str, size: tuple[int, int], *, color: bool = True, sort: int = -50
 ) -> GraphicsOutput:

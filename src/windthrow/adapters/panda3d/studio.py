@@ -13,7 +13,7 @@ from PIL import Image
 
 from windthrow.adapters.panda3d import frames
 from windthrow.adapters.panda3d.images import texture_image
-from windthrow.adapters.panda3d.offscreen import add_buffer, draw_frame, open_context
+from windthrow.adapters.panda3d.offscreen import add_buffer, close_context, draw_frame, open_context
 from windthrow.adapters.panda3d.scene import Scene
 from windthrow.adapters.panda3d.shadows import Shadows
 from windthrow.adapters.panda3d.weather import STUDIO, Sky, Wind
@@ -45,7 +45,7 @@ class Studio:
         self._size, drawn = (width, height), (round(width * oversample), round(height * oversample))
         checks.whole_number("size times oversample", max(drawn), 1, 2 * _MAX_SIDE)
         engine, self._host = open_context()
-        self._finish = weakref.finalize(self, engine.remove_all_windows)
+        self._finish = weakref.finalize(self, close_context, engine)
         self._buffer = add_buffer(self._host, "picture", drawn, sort=0)
         self._film = Texture("picture")
         self._buffer.add_render_texture(self._film, GraphicsOutput.RTM_copy_ram)

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from windthrow.adapters.panda3d import open_window, save_picture, screenshot
+from windthrow.adapters.panda3d import draws_in_software, open_window, save_picture, screenshot
 from windthrow.apps.viewer.source import Source
 from windthrow.apps.viewer.viewer import Viewer
 
@@ -15,7 +15,11 @@ _SIZE = (1280, 800)
 def view(source: Source, picture: Path | None = None) -> None:
     """Run until the window is closed; or with `picture`, draw one frame to that file."""
     content = source.load()
-    base = open_window(f"{source.title} - windthrow", _SIZE, offscreen=picture is not None)
+    title = f"{source.title} - windthrow"
+    base = open_window(title, _SIZE, offscreen=picture is not None)
+    if picture is None and draws_in_software(base):  # smooth edges would cost most of each frame
+        base.destroy()
+        base = open_window(title, _SIZE, samples=0)
     try:
         Viewer(base, source, content)
         if picture is None:

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from windthrow import hull_triangles
 from windthrow.adapters.panda3d import BreakableView, Scene
 from windthrow.apps.viewer.controls import Control, Slider, Switch, value_of
 from windthrow.apps.viewer.lines import Lines
 from windthrow.apps.viewer.subject import Array, Simulation, turned, unturned
 from windthrow.fracture import Bake, Blast, Breakable, Fragment
-from windthrow.geometry.hull import hull_triangles
 
 if TYPE_CHECKING:
     from windthrow.adapters.rapier import Structure

@@ -3,8 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from windthrow import read_bake, read_mesh
-from windthrow.formats.bakes import is_bake
+from windthrow import is_bake, read_bake, read_mesh
 from windthrow.fracture import Bake, bake
 from windthrow.trees import Species, Tree
 
