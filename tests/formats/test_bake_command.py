@@ -103,5 +103,5 @@ def test_with_nothing_to_draw_with_the_bake_is_still_written(capsys, monkeypatch
     assert bake("--pieces 2 --picture out.png --json") == 0
     printed = capsys.readouterr()
     assert json.loads(printed.out)["picture"] is None
-    assert 'pip install ".[panda3d]"' in printed.err
+    assert 'pip install "panda3d>=' in printed.err
     assert len(wt.read_bake("out.glb").hierarchy.leaves) == 2

@@ -33,6 +33,9 @@ def tree(
     lod: Annotated[int, typer.Option(help="Level of detail: 0, 1 or 2.")] = 0,
     max_triangles: Annotated[int | None, typer.Option(help="A triangle budget.")] = None,
     season: Annotated[str, typer.Option(help="spring, summer, autumn or winter.")] = "summer",
+    physics: Annotated[
+        str | None, typer.Option(metavar="omi", help="Add the body and hulls that Godot imports.")
+    ] = None,
     picture: Annotated[Path | None, typer.Option(help="Also draw it, to this file.")] = None,
     sheet: Annotated[
         bool, typer.Option("--sheet", help="Draw the species named, or all, against ages.")
@@ -44,6 +47,8 @@ def tree(
     from windthrow.trees import SPECIES, Tree
 
     names = species or []
+    if physics is not None and (output is None or output.suffix.lower() != ".glb"):
+        raise WindthrowError("--physics goes into a GLB file; add -o tree.glb")
     if sheet:
         with compile_notice():
             _draw_sheet(names, [picture, output], season, seed, age, as_json)
@@ -63,7 +68,7 @@ def tree(
         if output is not None and output.suffix.lower() == ".toml":
             kind.save(output)
         elif output is not None:
-            write_tree(grown, output, lod=lod, max_triangles=max_triangles)
+            write_tree(grown, output, lod=lod, max_triangles=max_triangles, physics=physics)
         if picture is not None:
             from windthrow.adapters.panda3d import save_picture
             from windthrow.apps.tree_sheet import portrait

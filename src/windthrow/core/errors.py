@@ -26,11 +26,13 @@ def needs_extra(extra: str) -> Iterator[None]:
     """Turn a failed import of an optional dependency into an error that says how to install it."""
     try:
         yield
-    except ModuleNotFoundError as error:
-        raise MissingExtraError(
-            f'{error.name} is not installed; in windthrow\'s folder, run: pip install ".[{extra}]"'
-        ) from error
+    except (ModuleNotFoundError, MissingExtraError) as error:  # the outermost block knows the most
+        from windthrow.core.extras import install_command
+
+        missing = str(error.name).partition(".")[0]
+        cure = f"to add the extra [{extra}], run: {install_command(extra)}"
+        raise MissingExtraError(f"{missing} is not installed; {cure}", name=missing) from error
 
 
-class MissingExtraError(WindthrowError, ImportError):
+class MissingExtraError(ImportError, WindthrowError):
     """An optional dependency is not installed."""

@@ -10,34 +10,55 @@ from numpy.typing import NDArray
 from windthrow.core import checks
 from windthrow.core.errors import WindthrowError
 from windthrow.core.files import PathLike
+from windthrow.formats import omi
+from windthrow.formats.bodies import add_bodies
 from windthrow.formats.gltf.builder import GlbBuilder
 from windthrow.formats.gltf.document import BAKE_EXTENSION, GLB_MAGIC, Document, Json
 from windthrow.formats.gltf.materials import read_materials
 from windthrow.formats.pieces import add_pieces
 from windthrow.formats.source import read_source, reading
-from windthrow.fracture import Bake, stored
+from windthrow.fracture import Bake, Substance, stored
+from windthrow.fracture.damage.substance import as_substance
 
 VERSION = 1
 
 _KINDS: dict[str, np.dtype[Any]] = {"float64": np.dtype("<f8"), "int32": np.dtype("<i4")}
 
 
-def write_bake(bake: Bake, path: PathLike, *, pieces: int | None = None) -> None:
+def write_bake(
+    bake: Bake,
+    path: PathLike,
+    *,
+    pieces: int | None = None,
+    physics: str | None = None,
+    substance: Substance | str = "stone",
+) -> None:
     """Write `bake` as a GLB that shows its leaves, or else its frontier of that many `pieces`.
 
     The file holds the whole bake either way. A failure leaves an existing file as it was.
+    With `physics="omi"` each piece is a rigid body, as dense as `substance`, and lists its bonds.
     """
     if not isinstance(bake, Bake):
         raise WindthrowError(
             f"write_bake takes a Bake and then a path, not a {type(bake).__name__}"
         )
+    bake_glb(bake, pieces, physics, substance).write(path)
+
+
+def bake_glb(
+    bake: Bake, pieces: int | None, physics: str | None, substance: Substance | str
+) -> GlbBuilder:
+    """What `write_bake` writes."""
+    has_bodies, density = omi.is_wanted(physics), as_substance(substance).density
     shown = bake.hierarchy.leaves
     if pieces is not None:
         shown = bake.hierarchy.frontier_of(checks.whole_number("pieces", pieces, 1))
     glb = GlbBuilder()
-    add_pieces(glb, bake, shown)
+    nodes = add_pieces(glb, bake, shown)
     glb.json["extensions"] = {BAKE_EXTENSION: _store(glb, bake)}
-    glb.write(path)
+    if has_bodies:
+        add_bodies(glb, bake, nodes, density)
+    return glb
 
 
 def read_bake(path: PathLike) -> Bake:

@@ -5,11 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from windthrow.core.arrays import Floats
 from windthrow.formats.gltf.builder import GlbBuilder
+from windthrow.formats.omi import hull_mesh
 from windthrow.fracture import Bake, Fragment
-from windthrow.geometry.hull import hull_triangles
-from windthrow.geometry.mesh import Mesh, trusted_mesh
 
 _ROLES = ("skin", "cap", "sheet")
 _FRAGMENTS_A_BATCH = 64  # only so many have their meshes in memory at once
@@ -53,15 +51,10 @@ def _add_surfaces(glb: GlbBuilder, fragments: Sequence[Fragment]) -> list[int]:
 
 
 def _add_hulls(glb: GlbBuilder, fragments: Sequence[Fragment]) -> list[list[int]]:
-    surfaces = [_hull_mesh(points) for fragment in fragments for points in fragment.hulls]
+    surfaces = [hull_mesh(points) for fragment in fragments for points in fragment.hulls]
     origins = [fragment.center for fragment in fragments for _ in fragment.hulls]
     packed = iter(glb.primitives_of_each(surfaces, origins))
     return [
         [glb.mesh(next(packed), f"{_name(fragment)}_hull_{i}") for i in range(len(fragment.hulls))]
         for fragment in fragments
     ]
-
-
-def _hull_mesh(points: Floats) -> Mesh:
-    triangles = hull_triangles(points).astype(np.int32)
-    return trusted_mesh(points, triangles, np.full(len(triangles), -1, np.int32))

@@ -8,6 +8,7 @@ import numpy as np
 from windthrow.core.arrays import Floats
 from windthrow.core.errors import WindthrowError
 from windthrow.core.files import PathLike
+from windthrow.formats import omi
 from windthrow.formats.gltf.builder import GlbBuilder
 from windthrow.formats.gltf.document import Json
 from windthrow.geometry.mesh import Mesh
@@ -23,8 +24,12 @@ def write_tree(
     lod: int = 0,
     max_triangles: int | None = None,
     limb_radius: float = 0.06,
+    physics: str | None = None,
 ) -> None:
-    """Write a grown tree, or a part cut from one. The options are those of its meshes and shape."""
+    """Write a grown tree, or a part cut from one. The options are those of its meshes and shape.
+
+    With `physics="omi"` it is a rigid body too: static if it stands, and dynamic if it has fallen.
+    """
     if not isinstance(tree, GrownTree):
         raise WindthrowError(
             f"write_tree takes a tree at an age, as from tree.at(10), not {tree!r}"
@@ -39,6 +44,8 @@ def write_tree(
         material = glb.json["materials"][leaves[0]["material"]]
         material["extensions"] = {"KHR_materials_specular": {"specularFactor": 0.0}}
         glb.node("leaves", parent=root, mesh=glb.mesh(leaves, "leaves"))
+    if omi.is_wanted(physics):
+        _add_body(glb, root, tree, limb_radius)
     glb.write(path)
 
 
@@ -56,6 +63,17 @@ def describe(tree: GrownTree, limb_radius: float = 0.06) -> Json:
         "inertia": tree.inertia.tolist(),
         "shape": asdict(shape) | {"height": shape.height},
     }
+
+
+def _add_body(glb: GlbBuilder, root: int, tree: GrownTree, limb_radius: float) -> None:
+    shape = tree.shape(limb_radius)
+    hulls = [
+        glb.mesh(glb.primitives(omi.capsule_mesh(capsule)), f"{kind}_{index}")
+        for kind, capsules in (("trunk", shape.trunk), ("limb", shape.limbs))
+        for index, capsule in enumerate(capsules)
+    ]
+    falling = {"type": "dynamic", "mass": tree.mass, "centerOfMass": tree.center}
+    omi.make_body(glb, root, falling if tree.is_fallen else {"type": "static"}, hulls)
 
 
 def _with_tangents(wood: Mesh) -> Mesh:

@@ -99,7 +99,11 @@ class GlbBuilder:
         return self.add("animations", {"name": name, "samplers": samplers, "channels": channels})
 
     def write(self, path: PathLike) -> None:
-        """Replace the file at `path`, or leave it as it was. Every extension gets declared."""
+        """Replace the file at `path`, or leave it as it was."""
+        write_file(path, *self.encode())
+
+    def encode(self) -> list[bytes | memoryview]:
+        """The file's bytes, in parts. Every extension gets declared."""
         root = dict(self.json)
         if self._length:
             root["buffers"] = [{"byteLength": self._length}]
@@ -114,8 +118,8 @@ class GlbBuilder:
             chunks.append(struct.pack("<I4s", self._length & 0xFFFFFFFF, b"BIN\0"))
         length = 12 + sum(map(len, chunks)) + self._length
         if length >= 1 << 32:
-            raise WindthrowError(f"cannot write {path}: a GLB file holds at most 4 GiB")
-        write_file(path, struct.pack("<4sII", GLB_MAGIC, 2, length), *chunks, *self._chunks)
+            raise WindthrowError("the result is too large: a GLB file holds at most 4 GiB")
+        return [struct.pack("<4sII", GLB_MAGIC, 2, length), *chunks, *self._chunks]
 
     def _batch(self, meshes: Sequence[Mesh], origins: Any) -> Iterator[tuple[int, Json]]:
         if not any(len(mesh.triangles) for mesh in meshes):
