@@ -57,7 +57,8 @@ def motion(body):
 def test_each_piece_is_a_body_that_fills_its_place(bake, tmp_path):
     wt.write_bake(bake, path := tmp_path / "wall.glb", physics="omi", substance="wood")
     assert_valid(path)
-    assert len(found := bodies(path)) == 24
+    found = bodies(path)
+    assert len(found) == 24
     for body, (piece,), hulls in found:
         fragment = bake.fragment(piece["extras"]["windthrow"]["fragment"])
         assert "translation" not in piece

@@ -1,7 +1,8 @@
-"""`windthrow bake`: one model in, one baked GLB out."""
+"""`windthrow bake`: a baked GLB of one model, or of each in a folder."""
 
 import dataclasses
 import json
+import os
 import re
 import time
 from contextlib import suppress
@@ -11,11 +12,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 import windthrow as wt
-from windthrow.cli.messages import compile_notice, say
+from windthrow.cli.messages import compile_notice, counted, say
 from windthrow.core.errors import WindthrowError, unknown_name
+from windthrow.core.files import write_file
 from windthrow.core.text import printable
 
 if TYPE_CHECKING:
+    from windthrow.batch.recipe import Recipe
     from windthrow.fracture import Bake
 
 _OTHER_SUFFIXES = (".gltf", ".obj", ".stl", ".ply", ".fbx", ".blend", ".bin", ".mtl")
@@ -28,8 +31,10 @@ _REPAIRS = {
 
 
 def bake(
-    model: Annotated[Path, Argument(help="A GLB, glTF, OBJ, STL or PLY file.")],
-    output: Annotated[Path, Option("--output", "-o", help="The GLB file to write.")],
+    model: Annotated[
+        Path, Argument(help="A GLB, glTF, OBJ, STL or PLY file, or a folder of them.")
+    ],
+    output: Annotated[Path, Option("--output", "-o", help="The GLB file, or folder, to write.")],
     pieces: Annotated[int, Option(help="How many pieces to make.")] = 100,
     seed: Annotated[int, Option(help="The same seed gives the same pieces.")] = 0,
     pattern: Annotated[str, Option(help="voronoi, planes, splinters, slabs or glass.")] = "voronoi",
@@ -49,40 +54,77 @@ def bake(
         float, Option(help="Do not cut a piece smaller than this share of the model's size.")
     ] = 0.0,
     max_depth: Annotated[int | None, Option(help="Do not cut a piece this many cuts deep.")] = None,
+    physics: Annotated[
+        str | None,
+        Option(metavar="omi", help="Add the bodies and hulls that Godot imports, and the bonds."),
+    ] = None,
+    substance: Annotated[
+        str | None, Option(help="What those bodies weigh as: stone by default, wood, glass ...")
+    ] = None,
+    seeds: Annotated[
+        int, Option(min=1, max=10_000, help="For a folder: variants of each model, from --seed on.")
+    ] = 1,
+    jobs: Annotated[
+        int | None, Option("--jobs", "-j", min=1, max=1024, help="For a folder: bakes at a time.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="For a folder: bake on this dask cluster.")
+    ] = None,
     picture: Annotated[Path | None, Option(help="Also draw an exploded view in this file.")] = None,
     as_json: Annotated[bool, Option("--json", help="Print the report as JSON.")] = False,
 ) -> None:
-    """Break a model into closed, textured pieces."""
-    started = time.perf_counter()
+    """Break a model, or every model in a folder, into closed, textured pieces."""
+    from windthrow.batch.recipe import Recipe
+    from windthrow.fracture.damage.substance import as_substance
+
+    if substance is not None and physics is None:
+        raise WindthrowError("--substance sets the masses of bodies; add --physics omi")
+    recipe = Recipe(
+        pieces=pieces,
+        pattern=_pattern(pattern, focus),
+        interior=None if interior is None else _interior(interior),
+        interior_size=interior_size,
+        roughness=roughness,
+        min_fraction=min_fraction,
+        max_depth=max_depth,
+        physics=physics,
+        substance=as_substance(substance or "stone"),
+    )
+    if os.path.isdir(model):  # noqa: PTH112 - Path.is_dir raises on a name that is too long
+        from windthrow.cli.bake_folder import bake_folder, choose_workers
+
+        if picture is not None:
+            raise WindthrowError(f"--picture draws one model, and {model} is a folder")
+        workers = choose_workers(jobs, scheduler)
+        bake_folder(model, output, recipe, range(seed, seed + seeds), workers, as_json)
+        return
+    if seeds > 1 or scheduler is not None:
+        raise WindthrowError(f"--seeds and --scheduler take a folder, and {model} is not one")
     _check_outputs(output, picture, [model, *([Path(interior)] if interior else [])])
+    report = _bake_one(model, output, picture, recipe, seed) | {"pattern": pattern}
+    print(json.dumps(report, indent=2) if as_json else _summary(report))
+
+
+def _bake_one(
+    model: Path, output: Path, picture: Path | None, recipe: "Recipe", seed: int
+) -> dict[str, Any]:
+    started = time.perf_counter()
     mesh = wt.read_mesh(model)
     _spare_textures(mesh, picture)
     with compile_notice():
-        baked = wt.fracture.bake(
-            mesh,
-            pieces=pieces,
-            seed=seed,
-            pattern=_pattern(pattern, focus),
-            interior=None if interior is None else _interior(interior),
-            interior_size=interior_size,
-            roughness=roughness,
-            min_fraction=min_fraction,
-            max_depth=max_depth,
-        )
-        wt.write_bake(baked, output)
+        baked = recipe.bake(mesh, seed)
+        write_file(output, *recipe.encode(baked))
         seconds = time.perf_counter() - started
         is_drawn = picture is not None and _draw(baked, picture)
-    report = {
+    return {
         "model": str(model),
         "output": str(output),
         "picture": str(picture) if is_drawn else None,
         "triangles": len(mesh.triangles),
         "seed": seed,
-        "pattern": pattern,
         **_facts(baked),
         "seconds": round(seconds, 3),
     }
-    print(json.dumps(report, indent=2) if as_json else _summary(report))
 
 
 def _check_outputs(output: Path, picture: Path | None, inputs: list[Path]) -> None:
@@ -167,19 +209,15 @@ def _facts(baked: "Bake") -> dict[str, Any]:
 
 def _summary(report: dict[str, Any]) -> str:
     repairs = [
-        f"{_counted(report['repairs'][name], noun)} {verb}"
+        f"{counted(report['repairs'][name], noun)} {verb}"
         for name, (noun, verb) in _REPAIRS.items()
         if report["repairs"][name]
     ]
     lines = [
-        f"Baked {_counted(report['triangles'], 'triangle')} into "
-        f"{_counted(report['pieces'], 'piece')} with {_counted(report['bonds'], 'bond')} "
+        f"Baked {counted(report['triangles'], 'triangle')} into "
+        f"{counted(report['pieces'], 'piece')} with {counted(report['bonds'], 'bond')} "
         f"in {report['seconds']:.1f} s.",
         f"Repairs: {', '.join(repairs) or 'none needed'}.",
         *(f"Wrote {printable(report[key])}" for key in ("output", "picture") if report[key]),
     ]
     return "\n".join(lines)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

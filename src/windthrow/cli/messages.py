@@ -15,6 +15,12 @@ def compile_notice() -> AbstractContextManager[None]:
     """Inside this block, a wait for the compiler is explained, once."""
     from windthrow.core.kernel import on_first_compile
 
-    return on_first_compile(
-        lambda: say("Compiling for this machine, which takes about half a minute and happens once.")
-    )
+    return on_first_compile(say_compiling)
+
+
+def say_compiling() -> None:
+    say("Compiling for this machine, which takes about half a minute and happens once.")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -5,9 +5,11 @@ import re
 import struct
 import unicodedata
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from windthrow.core.errors import WindthrowError, WindthrowWarning
@@ -27,6 +29,25 @@ _MALFORMED = (
     ValueError,
     struct.error,
 )
+
+
+class Witness(NamedTuple):
+    """Hears what reading a model involves, on one thread."""
+
+    on_look_up: Callable[[Path, str], None]  # the arguments of `find_beside`, before it looks
+    on_warning: Callable[[str], None]  # called in place of `warnings.warn`
+
+
+_WITNESS: ContextVar[Witness | None] = ContextVar("witness", default=None)
+
+
+@contextmanager
+def witnessed(witness: Witness | None) -> Iterator[None]:
+    token = _WITNESS.set(witness)
+    try:
+        yield
+    finally:
+        _WITNESS.reset(token)
 
 
 def read_source(path: PathLike) -> tuple[Path, bytes]:
@@ -58,7 +79,10 @@ def reading(path: Path) -> Iterator[None]:
 
 
 def warn(model: Path, message: str) -> None:
-    warnings.warn(f"{model.name}: {_one_line(message)}", WindthrowWarning, stacklevel=2)
+    if witness := _WITNESS.get():
+        witness.on_warning(_one_line(message))
+    else:
+        warnings.warn(f"{model.name}: {_one_line(message)}", WindthrowWarning, stacklevel=2)
 
 
 def find_beside(model: Path, name: str) -> Path:
@@ -67,6 +91,8 @@ def find_beside(model: Path, name: str) -> Path:
     A path that leads nowhere, such as one on the author's own disk, is tried again by its last
     parts. Nothing is ever fetched.
     """
+    if witness := _WITNESS.get():
+        witness.on_look_up(model, name)
     spelled = re.sub(r"(?i)^file:(//(?=/))?", "", name.strip().strip('"')).replace("\\", "/")
     spellings = dict.fromkeys([unquote(spelled), spelled, unquote(spelled, "latin-1")])
     if any(_REMOTE.match(spelling) for spelling in spellings):
@@ -88,7 +114,7 @@ def find_beside(model: Path, name: str) -> Path:
 def _follow(folder: Path, route: list[str]) -> Path:
     for step in route:
         if not (folder / step).exists():
-            alike = [entry for entry in folder.iterdir() if _folded(entry.name) == _folded(step)]
+            alike = [entry for entry in folder.iterdir() if folded(entry.name) == folded(step)]
             if len(alike) > 1:
                 names = " or ".join(sorted(repr(entry.name) for entry in alike))
                 raise WindthrowError(f"{step!r} is ambiguous: it could be {names}")
@@ -97,7 +123,8 @@ def _follow(folder: Path, route: list[str]) -> Path:
     return folder
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
+    """The same for names that some file system takes for one."""
     return unicodedata.normalize("NFC", name).casefold()
 
 

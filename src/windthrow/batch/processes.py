@@ -1,0 +1,95 @@
+"""Workers on this machine.
+
+Each has a pipe of its own and one job at a time. So a crash is pinned on its job and costs no
+other, and a worker ends by itself when the command is killed. The standard pools do neither.
+"""
+
+import multiprocessing
+import signal
+from collections import deque
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from multiprocessing.connection import Connection, wait
+
+from windthrow.batch.jobs import Job, Outcome
+from windthrow.batch.library import Outcomes, Work
+from windthrow.core.errors import WindthrowError
+from windthrow.core.kernel import on_first_compile
+
+_COMPILING = None  # what a worker sends, ahead of an outcome, when it has to compile
+
+
+def on_processes(
+    work: Work, jobs: Sequence[Job], *, count: int, on_compile: Callable[[], None]
+) -> Outcomes:
+    """A job whose worker dies gets one more try, since the cause may have been another's."""
+    waiting, tried = deque(jobs), set()
+    workers = [_Worker(work) for _ in range(min(count, len(jobs)))]
+    try:
+        for worker in workers:
+            worker.take(waiting)
+        while busy := {worker.pipe: worker for worker in workers if worker.job}:
+            worker = busy[wait(list(busy))[0]]  # type: ignore[index]
+            job = worker.job
+            assert job is not None
+            try:
+                outcome: Outcome | None = worker.pipe.recv()
+            except (EOFError, OSError):
+                outcome = WindthrowError(f"its worker died twice ({worker.stop()})")
+                if job.output not in tried:
+                    tried.add(job.output)
+                    waiting.append(job)
+                    worker.take(waiting)
+                    continue
+            if outcome is _COMPILING:
+                on_compile()
+                continue
+            worker.take(waiting)  # first, so that it bakes while this outcome is written
+            workers.append(workers.pop(workers.index(worker)))  # and the others are heard next
+            yield job, outcome
+    finally:
+        for worker in workers:
+            worker.stop()
+
+
+class _Worker:
+    def __init__(self, work: Work) -> None:
+        self.job: Job | None = None
+        self._work = work
+        self._start()
+
+    def take(self, waiting: deque[Job]) -> None:
+        """Begin the next job, if there is one."""
+        self.job = waiting.popleft() if waiting else None
+        if self.job:
+            if self.pipe.closed:
+                self._start()
+            with suppress(OSError):  # if it has died, reading from the pipe will tell
+                self.pipe.send(self.job)
+
+    def stop(self) -> str:
+        """End the process, and say how it ended."""
+        self._process.kill()
+        self._process.join()
+        self.pipe.close()
+        status = self._process.exitcode or 0
+        return f"exit status {status}" if status >= 0 else str(signal.strsignal(-status)).lower()
+
+    def _start(self) -> None:
+        context = multiprocessing.get_context("spawn")
+        self.pipe, far_end = context.Pipe()
+        self._process = context.Process(target=_serve, args=(self._work, far_end), daemon=True)
+        # Ctrl-C is the command's to handle. A child inherits this, and so is deaf from its start.
+        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        try:
+            self._process.start()
+        finally:
+            signal.signal(signal.SIGINT, handler)
+        far_end.close()
+
+
+def _serve(work: Work, pipe: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    with suppress(EOFError, OSError), on_first_compile(lambda: pipe.send(_COMPILING)):
+        while True:
+            pipe.send(work(pipe.recv()))

@@ -1,0 +1,60 @@
+"""All that decides a baked file's bytes, but for the model and the seed."""
+
+import hashlib
+from dataclasses import dataclass
+
+from windthrow import __version__, fracture
+from windthrow.core import checks
+from windthrow.formats import omi
+from windthrow.formats.bakes import bake_glb
+from windthrow.fracture.hierarchy import MAX_PIECES
+from windthrow.fracture.patterns import Pattern
+from windthrow.geometry.material import Material
+from windthrow.geometry.mesh import Mesh
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """The arguments of `fracture.bake` and `write_bake`, checked before any model is read."""
+
+    pieces: int
+    pattern: Pattern
+    interior: Material | None
+    interior_size: float | None
+    roughness: float
+    min_fraction: float
+    max_depth: int | None
+    physics: str | None
+    substance: fracture.Substance
+
+    def __post_init__(self) -> None:
+        checks.whole_number("--pieces", self.pieces, 1, MAX_PIECES)
+        checks.number("--roughness", self.roughness, 0, 1)
+        checks.number("--min-fraction", self.min_fraction, 0, 1)
+        if self.max_depth is not None:
+            checks.whole_number("--max-depth", self.max_depth, 0)
+        if self.interior_size is not None:
+            checks.positive("--interior-size", self.interior_size)
+        omi.is_wanted(self.physics)
+
+    def bake(self, mesh: Mesh, seed: int) -> fracture.Bake:
+        return fracture.bake(
+            mesh,
+            self.pieces,
+            seed,
+            self.pattern,
+            interior=self.interior,
+            interior_size=self.interior_size,
+            roughness=self.roughness,
+            min_fraction=self.min_fraction,
+            max_depth=self.max_depth,
+        )
+
+    def encode(self, bake: fracture.Bake) -> list[bytes | memoryview]:
+        return bake_glb(bake, None, self.physics, self.substance).encode()
+
+    def fingerprint(self) -> str:
+        """It changes with any option, the interior's image, and windthrow's version."""
+        image = self.interior and self.interior.texture
+        text = f"{__version__} {self!r}".encode()
+        return hashlib.sha256(text + (image.data if image else b"")).hexdigest()

@@ -1,0 +1,106 @@
+"""`windthrow bake FOLDER`: the progress bar and the summary."""
+
+import functools
+import json
+import time
+from pathlib import Path
+from typing import Any
+
+import typer
+from rich import progress
+from rich.console import Console
+
+from windthrow.batch.jobs import Baked, Job
+from windthrow.batch.library import Library, Workers, usable_cores
+from windthrow.batch.processes import on_processes
+from windthrow.batch.recipe import Recipe
+from windthrow.cli.messages import counted, say, say_compiling
+from windthrow.core.errors import WindthrowError
+from windthrow.core.text import printable
+
+_MOST_FAILURES_NAMED = 10  # in the summary; each has had a line of its own before
+
+
+def bake_folder(
+    folder: Path, output: Path, recipe: Recipe, seeds: range, workers: Workers, as_json: bool
+) -> None:
+    started = time.perf_counter()
+    if not output.is_dir() and (output.exists() or output.suffix.lower() == ".glb"):
+        raise WindthrowError(f"{folder} is a folder, so -o takes a folder too, not {output}")
+    library = Library(folder, output, recipe, seeds)
+    for name, reason in library.unreadable.items():
+        say(f"error: {name}: {reason}")
+    if not library.jobs:
+        raise WindthrowError(f"there is no GLB, glTF, OBJ, STL or PLY model to bake in {folder}")
+    report: dict[str, Any] = {"baked": [], "up_to_date": [], "failed": []}
+    report["failed"] += [{"model": name, "error": why} for name, why in library.unreadable.items()]
+    say_once = functools.cache(say)  # a model's seeds share its warnings
+
+    def entry(job: Job) -> dict[str, Any]:
+        paths = {"model": str(folder / job.source), "output": str(output / job.output)}
+        return paths | {"seed": job.seed}
+
+    with _bar() as bar:
+        task, stale = bar.add_task("Baking", total=len(library.jobs)), []
+        for job in library.jobs:
+            if library.is_up_to_date(job):
+                report["up_to_date"].append(entry(job))
+                bar.advance(task)
+            else:
+                stale.append(job)
+        for job, outcome in library.bake(stale, workers):
+            bar.advance(task)
+            if isinstance(outcome, Baked):
+                if bar.disable:
+                    say(f"[{bar.tasks[0].completed:.0f}/{len(library.jobs)}] {job.output}")
+                report["baked"].append(entry(job) | {"warnings": outcome.warnings})
+                for warning in outcome.warnings:
+                    say_once(f"warning: {job.source}: {warning}")
+            else:
+                reason = str(outcome).replace(f"cannot read {job.model}: ", "")
+                report["failed"].append(entry(job) | {"error": reason})
+                say_once(f"error: {job.source}: {reason}")
+    for entries in report.values():
+        entries.sort(key=lambda entry: (entry["model"], entry.get("seed", 0)))
+    report["seconds"] = round(time.perf_counter() - started, 3)
+    print(json.dumps(report, indent=2) if as_json else _summary(report, output))
+    if report["failed"]:
+        raise typer.Exit(1)
+
+
+def choose_workers(jobs: int | None, scheduler: str | None) -> Workers:
+    if scheduler is None:
+        notice = functools.cache(say_compiling)
+        return functools.partial(on_processes, count=jobs or usable_cores(), on_compile=notice)
+    if not scheduler.strip():
+        raise WindthrowError("--scheduler takes an address, such as tcp://127.0.0.1:8786")
+    from windthrow.batch.cluster import on_cluster
+
+    return functools.partial(on_cluster, address=scheduler.strip(), most=jobs, tell=say)
+
+
+def _bar() -> progress.Progress:
+    """On a terminal; a log gets a line for each bake instead."""
+    console = Console(stderr=True, soft_wrap=True)
+    return progress.Progress(
+        progress.TextColumn("{task.description}"),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeElapsedColumn(),
+        progress.TimeRemainingColumn(),
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
+    )
+
+
+def _summary(report: dict[str, Any], output: Path) -> str:
+    baked, kept, lost = (len(report[key]) for key in ("baked", "up_to_date", "failed"))
+    lines = [
+        f"Baked {counted(baked, 'file')} into {output} in {report['seconds']:.1f} s; "
+        f"{kept:,} up to date, {lost:,} failed."
+    ]
+    if failed := list(dict.fromkeys(entry["model"] for entry in report["failed"])):
+        more = ", ..." * (len(failed) > _MOST_FAILURES_NAMED)
+        lines.append(f"Failed: {', '.join(failed[:_MOST_FAILURES_NAMED])}{more}")
+    return "\n".join(map(printable, lines))

@@ -1,0 +1,228 @@
+"""What `windthrow bake FOLDER` bakes, skips and spares. The workers run inline."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+import windthrow as wt
+from tests.batch.rig import OUTPUTS, bake, files, inline, outputs, put
+from tests.formats.models import Gltf, binary_stl_cube, image_bytes, obj_cube
+from tests.support import ROOT
+from windthrow.batch import ledger
+from windthrow.cli.app import run
+
+
+@pytest.fixture(autouse=True)
+def _no_processes(monkeypatch):
+    monkeypatch.setattr("windthrow.cli.bake_folder.on_processes", inline)
+
+
+def test_the_layout_is_mirrored_with_the_bytes_of_single_bakes(capsys):
+    options = "--seed 5 --pattern planes --interior tan --physics omi --substance wood"
+    assert bake(capsys, options)["names"] == outputs() == OUTPUTS
+    assert run(f"bake lib/props/crate.gltf -o one.glb --pieces 4 {options}".split()) == 0
+    assert Path("one.glb").read_bytes() == files("out")["props/crate.glb"]
+
+
+def test_each_seed_is_a_file(capsys):
+    assert len(bake(capsys, "--seed 7 --seeds 2")["names"]) == 6
+    for seed in (7, 8):
+        expected = wt.fracture.bake(wt.read_mesh("lib/cube.STL"), 4, seed)
+        assert wt.read_bake(f"out/cube.seed{seed}.glb").digest() == expected.digest()
+    assert all(".seed9." in name for name in bake(capsys, "--seed 7 --seeds 3")["names"])
+
+
+def test_a_second_run_touches_nothing_even_after_a_move(capsys):
+    bake(capsys)
+    shutil.copytree("lib", "moved", copy_function=shutil.copy)
+    times = {path: path.stat().st_mtime_ns for path in Path("out").rglob("*")}
+    assert len(bake(capsys, folder="moved")["up_to_date"]) == 3
+    assert times == {path: path.stat().st_mtime_ns for path in Path("out").rglob("*")}
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--pieces 5",
+        "--seed 1",
+        "--pattern slabs",
+        "--focus 0 0 0",
+        "--roughness 0.3",
+        "--interior tan",
+        "--interior-size 2",
+        "--min-fraction 0.1",
+        "--max-depth 1",
+        "--physics omi",
+    ],
+)
+def test_a_changed_option_bakes_again(capsys, options):
+    bake(capsys)
+    assert bake(capsys, options)["names"] == OUTPUTS
+
+
+def test_a_changed_interior_image_bakes_again(capsys):
+    put("inside.png", image_bytes())
+    bake(capsys, "--interior inside.png")
+    assert bake(capsys, "--interior inside.png")["names"] == []
+    put("inside.png", image_bytes("green"))
+    assert bake(capsys, "--interior inside.png")["names"] == OUTPUTS
+
+
+def flipped(data):
+    return data[:-9] + bytes([data[-9] ^ 1]) + data[-8:]
+
+
+@pytest.mark.parametrize(
+    ("file", "change", "expected"),
+    [
+        ("lib/cube.STL", lambda data: b"X" + data[1:], "cube.glb"),
+        ("lib/props/crate.bin", lambda data: b"\1" + data[1:], "props/crate.glb"),
+        ("lib/textures/skin.png", lambda _: image_bytes("green"), "props/crate.glb"),
+        ("lib/textures/skin.png", None, "props/crate.glb"),
+        ("lib/props/old/box.mtl", lambda data: data + b"Ns 5\n", "props/old/box.glb"),
+        ("lib/props/old/paint.png", lambda _: image_bytes("green"), "props/old/box.glb"),
+        ("out/cube.glb", None, "cube.glb"),
+        ("out/cube.glb", flipped, "cube.glb"),
+        ("out/cube.glb", lambda data: data[:500], "cube.glb"),
+        ("out/cube.glb", lambda _: b"", "cube.glb"),
+    ],
+)
+def test_a_changed_file_is_noticed_whatever_its_time(capsys, file, change, expected):
+    bake(capsys)
+    path, before = Path(file), Path(file).stat()
+    if change:
+        path.write_bytes(change(path.read_bytes()))
+        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    else:
+        path.unlink()
+    assert bake(capsys)["names"] == [expected]
+    bake(capsys, output="fresh")
+    assert files("out") == files("fresh")
+
+
+def test_a_missing_texture_warns_and_is_noticed_when_it_turns_up(capsys):
+    Path("lib/textures/skin.png").rename("skin.png")
+    assert "warning: props/crate.gltf: the texture" in bake(capsys)["err"]
+    Path("skin.png").rename("lib/textures/SKIN.PNG")
+    assert bake(capsys)["names"] == ["props/crate.glb"]
+
+
+def test_bad_files_are_named_and_the_rest_are_baked(capsys):
+    put("lib/broken.glb", Gltf().glb()[:90])
+    put("lib/lone.fbx", "Kaydara FBX Binary")
+    put("lib/sources/cube.blend", "BLENDER-v304")
+    put("lib/._cube.glb", "what macOS leaves behind")
+    put("lib/.cache/copy.obj", obj_cube())
+    assert run(["bake", "lib", "-o", "out", "--pieces", "4"]) == 1
+    printed = capsys.readouterr()
+    assert outputs() == OUTPUTS
+    assert "0 up to date, 2 failed" in printed.out
+    assert "broken.glb, " in printed.out
+    assert "error: broken.glb: it is truncated" in printed.err
+    assert "error: lone.fbx: FBX is not supported" in printed.err
+
+
+def test_sources_of_one_name_are_all_kept_and_keep_their_outputs(capsys):
+    bake(capsys)
+    put("lib/cube.glb", Gltf().glb())
+    put("lib/Cube.obj", obj_cube())
+    put("lib/cube-obj.stl", binary_stl_cube())
+    assert bake(capsys)["names"] == ["Cube-obj.glb", "cube-glb.glb", "cube-obj-stl.glb"]
+    Path("lib/cube.STL").unlink()
+    assert bake(capsys)["names"] == []
+
+
+@pytest.mark.parametrize("output", ["lib", "lib/baked", "."])
+def test_outputs_among_the_inputs_are_not_baked_again(capsys, output):
+    put("lib/cube.glb", Gltf().glb())
+    sources = files("lib")
+    names = bake(capsys, output=output)["names"]
+    assert len(names) == 4
+    assert len(bake(capsys, output="elsewhere")["names"]) == 4
+    put(Path(output, names[0]), "damaged")
+    assert bake(capsys, output=output)["names"] == names[:1]
+    assert sources.items() <= files("lib").items()
+
+
+def test_links_are_followed_but_not_in_circles(capsys):
+    put("shared/far.obj", obj_cube())
+    Path("lib/linked").symlink_to("../shared")
+    Path("lib/props/up").symlink_to("..")
+    assert bake(capsys)["names"] == sorted([*OUTPUTS, "linked/far.glb"])
+
+
+@pytest.mark.parametrize("baked_before", [False, True])
+def test_a_file_of_the_users_is_never_replaced(capsys, baked_before):
+    if baked_before:
+        bake(capsys)
+    put("out/cube.glb", Gltf().glb())
+    report = bake(capsys, "--seed 2")
+    assert report["names"] == OUTPUTS[1:]
+    assert "move it or delete it" in report["failed"][0]["error"]
+    assert files("out")["cube.glb"] == Gltf().glb()
+
+
+@pytest.mark.parametrize("damage", [b"", b"\xff[1]\n[]\n7\n{}\n" + b'{"version": "x"}'])
+def test_without_their_receipts_equal_outputs_are_taken_back(capsys, damage):
+    bake(capsys)
+    before = files("out")
+    put(f"out/{ledger.NAME}", damage)
+    assert bake(capsys)["names"] == OUTPUTS
+    assert files("out") == before
+
+
+@pytest.mark.parametrize("is_written", [False, True])
+def test_a_stop_on_either_side_of_a_write_is_resumed(capsys, monkeypatch, is_written):
+    def stop(path, data, write=ledger.write_file):
+        if is_written or path.name == ledger.NAME:
+            write(path, data)
+        if path.name != ledger.NAME:
+            raise KeyboardInterrupt
+
+    bake(capsys)
+    with monkeypatch.context() as patch:
+        patch.setattr(ledger, "write_file", stop)
+        assert run(["bake", "lib", "-o", "out", "--pieces", "9"]) == 130
+    put("out/props/.windthrow-0123456789ab.tmp", "half a file")
+    assert len(bake(capsys, "--pieces 9")["names"]) == 3 - is_written
+    bake(capsys, "--pieces 9", output="fresh")
+    assert files("out") == files("fresh")
+
+
+def test_a_version_1_ledger_opens_whole():
+    frozen = (ROOT / "tests/fixtures/ledger-v1.jsonl").read_bytes()
+    put(f"out/{ledger.NAME}", frozen.replace(b"\n", b"\r\n"))
+    opened = ledger.Ledger(Path("out"))
+    assert opened.sources()["props/crate.glb"] == "props/crate.gltf"
+    opened.save()
+    assert files("out")[ledger.NAME] == frozen
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("lib -o out --pieces 0", "--pieces must be"),
+        ("lib -o out --jobs 0", "--jobs"),
+        ("lib -o out --seeds 0", "--seeds"),
+        ("lib -o out --physics havok", "choose from omi"),
+        ("lib -o out --substance wood", "add --physics"),
+        ("lib -o out --picture out.png", "draws one model"),
+        ("lib -o out.glb", "-o takes a folder"),
+        ("lib -o lib/cube.STL", "-o takes a folder"),
+        ("lib -o lib/cube.STL/out", "cannot write"),
+        ("lib -o newer", "upgrade windthrow"),
+        ("lib -o out --scheduler=", "takes an address"),
+        ("lib/textures -o out", "there is no GLB"),
+        ("lib/cube.STL -o out.glb --seeds 2", "take a folder"),
+    ],
+)
+def test_a_bad_command_gets_one_line_and_changes_nothing(capsys, arguments, message):
+    put(f"newer/{ledger.NAME}", json.dumps({"version": ledger.VERSION + 1}))
+    before = files(".")
+    assert run(["bake", *arguments.split()]) != 0
+    (line,) = capsys.readouterr().err.splitlines()
+    assert message in line
+    assert files(".") == before
