@@ -35,7 +35,8 @@ void move_leaf(inout Vertex vertex, Traits traits, vec3 shoot, vec3 push) {
     vec3 tremble = vec3(sin(beat), sin(1.3 * beat + 1.0), cos(0.8 * beat)) * stir;
     vec3 blade = shoot + (0.2 * tremble + 0.3 * push * traits.response.z) * length(shoot) * wt_leaf.x;
     float dropped = since_drop(draw) * traits.autumn.w;
-    if (dropped > 0.0 && dropped < 0.0012) {  // the last few to drop are seen falling, over and over
+    bool stands = traits.response.x > 0.0;
+    if (stands && dropped > 0.0 && dropped < 0.0012) {  // the latest are seen falling, over and over
         float fall = fract(wt_drift.z * 1.2 / wt_stature.y + draw * 997.0);
         float turn = 0.35 * beat;
         stalk += vec3(0.3 * sin(turn), -fall * stalk.y, 0.3 * cos(turn)) + 3.0 * fall * push;
