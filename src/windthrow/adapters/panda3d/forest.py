@@ -21,8 +21,8 @@ from windthrow.adapters.panda3d import plantings
 from windthrow.adapters.panda3d.cards import Cards
 from windthrow.adapters.panda3d.geoms import bounds_of, set_bounds
 from windthrow.adapters.panda3d.instances import Instances
-from windthrow.adapters.panda3d.plantings import FOOT, MEMBER, SCALE, SIZE, Rows
-from windthrow.adapters.panda3d.pooled import LEVELS, pooled_member
+from windthrow.adapters.panda3d.plantings import FOOT, MEMBER, SCALE, SIZE, Nearby, Rows
+from windthrow.adapters.panda3d.pooled import pooled_member
 from windthrow.adapters.panda3d.scene import Scene
 from windthrow.adapters.panda3d.textures import Table
 from windthrow.core import checks
@@ -94,7 +94,7 @@ class Forest:
         self._stale: set[_Cell] = set()
         self._ranks: dict[_Cell, int] = {}  # of the cells that are shown; the nearest come first
         self._unsorted: list[_Cell] = []
-        self._near = plantings.no_rows()
+        self._near = Nearby(plantings.no_rows(), self._heights, self._radii)
         self._gathered_at: tuple[Any, ...] = ((math.inf,) * 3, 0.0)  # the eye, and the visibility
         self._view = np.zeros((4, 4))
         scene._followers[self] = None
@@ -223,19 +223,17 @@ class Forest:
         rows = np.concatenate([plantings.no_rows(), *(self._cells[cell].rows for cell in cells)])
         away = plantings.distances(rows, self._scene._eye)
         near = np.flatnonzero((away < reach * rows[:, SIZE] + _STRIDE) & (rows[:, SCALE] > 0))
-        self._near = rows[near[np.argsort(away[near])]]
+        nearest_first = rows.take(near[np.argsort(away[near])], axis=0)
+        self._near = Nearby(nearest_first, self._heights, self._radii)
 
     def _choose_meshes(self) -> None:
-        rows = self._near
-        members = rows[:, MEMBER].astype(int)
-        away = plantings.distances(rows, self._scene._eye) / (rows[:, SIZE] * _OVERLAP)
-        levels = np.searchsorted(self._detail.distances, away)
-        middles = rows[:, FOOT].astype(float)
-        middles[:, 1] += 0.5 * self._heights[members] * rows[:, SCALE]
-        in_view = plantings.in_view(self._view, middles, self._radii[members] * rows[:, SCALE])
-        drawn, casts = in_view & (levels < LEVELS), away < self._detail.shadows
-        coarser = np.minimum(levels[casts] + 1, LEVELS - 1)
-        self._instances.show(rows[drawn], levels[drawn], rows[casts], coarser)
+        rows, detail = self._near.rows, self._detail
+        away = self._near.remoteness(self._scene._eye) / _OVERLAP
+        drawn = np.flatnonzero(self._near.in_view(self._view) & (away < detail.distances[-1]))
+        casters = np.flatnonzero(away < detail.shadows)
+        levels = np.searchsorted(detail.distances[:-1], away[drawn])
+        coarser = 1 + np.searchsorted(detail.distances[:-2], away[casters])
+        self._instances.show(rows.take(drawn, axis=0), levels, rows.take(casters, axis=0), coarser)
 
 
 def _gap(at: float, index: int) -> float:

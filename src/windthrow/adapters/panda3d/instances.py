@@ -44,7 +44,7 @@ class Instances:
         rows = np.concatenate([seen, casters])
         kinds = np.concatenate([levels, LEVELS + caster_levels])
         groups = kinds * len(self._members) + rows[:, MEMBER].astype(np.intp)
-        self._table.write(rows[np.argsort(groups, kind="stable")])
+        self._table.write(rows.take(np.argsort(groups.astype(np.int16), kind="stable"), axis=0))
         counts = np.bincount(groups, minlength=len(self._counts))
         starts = np.where(counts, np.cumsum(counts) - counts, 0)
         for index in np.flatnonzero((counts != self._counts) | (starts != self._starts)).tolist():

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 from windthrow.core.arrays import Bools, Floats
 from windthrow.core.errors import WindthrowError
 
-Rows = NDArray[np.float32]
+Singles = NDArray[np.float32]
+Rows = Singles
 FOOT, SCALE, COSINE, SINE, MEMBER, SIZE = slice(0, 3), 3, 4, 5, 6, 7
 SMALLEST, LARGEST = 0.4, 1.4  # of SIZE, which is the tree's height over 15 m
 
@@ -22,7 +23,7 @@ def checked_rows(
     members: ArrayLike,
     yaws: ArrayLike,
     scales: ArrayLike,
-    heights: NDArray[np.float32],
+    heights: Singles,
 ) -> Rows:
     """`heights` are those of the pool's members."""
     feet = _finite("positions", positions)
@@ -54,19 +55,36 @@ def by_cell(rows: Rows, size: float) -> Iterator[tuple[tuple[int, int], NDArray[
         yield (i, j), share
 
 
-def distances(rows: Rows, eye: Floats) -> NDArray[np.float32]:
+def distances(rows: Rows, eye: Floats) -> Singles:
     x, y, z = (rows[:, axis] - np.float32(eye[axis]) for axis in range(3))
-    lengths: NDArray[np.float32] = np.sqrt(x * x + y * y + z * z)
+    lengths: Singles = np.sqrt(x * x + y * y + z * z)
     return lengths
 
 
-def in_view(to_clip: Floats, centers: Floats, radii: NDArray[np.float32]) -> Bools:
-    """Which balls reach inside the four sides of a camera's view."""
-    x, y, _, w = to_clip.T
-    planes = np.array([w + x, w - x, w + y, w - y])
-    planes /= np.linalg.norm(planes[:, :3], axis=1, keepdims=True)
-    inside: Bools = (planes[:, :3] @ centers.T + planes[:, 3:]).min(axis=0) > -radii
-    return inside
+class Nearby:
+    """The trees that may need meshes, with what each frame asks of them laid out by column."""
+
+    def __init__(self, rows: Rows, heights: Singles, radii: Singles) -> None:
+        """`heights` and `radii` are those of the pool's members."""
+        self.rows = rows
+        members = rows[:, MEMBER].astype(np.intp)
+        self._feet, self._sizes = rows[:, FOOT].T.copy(), rows[:, SIZE].copy()
+        self._middles, self._radii = self._feet.copy(), radii[members] * rows[:, SCALE]
+        self._middles[1] += 0.5 * heights[members] * rows[:, SCALE]
+
+    def remoteness(self, eye: Floats) -> Singles:
+        """Each tree's distance, as it would be for a tree of 15 m that looks as large."""
+        squares = np.square(self._feet - eye.astype(np.float32)[:, None]).sum(axis=0)
+        remoteness: Singles = np.sqrt(squares) / self._sizes
+        return remoteness
+
+    def in_view(self, to_clip: Floats) -> Bools:
+        """Which trees reach inside the four sides of a camera's view."""
+        x, y, _, w = to_clip.T
+        sides = np.array([w + x, w - x, w + y, w - y], np.float32)
+        sides /= np.linalg.norm(sides[:, :3], axis=1, keepdims=True)
+        inside: Bools = (sides[:, :3] @ self._middles + sides[:, 3:]).min(axis=0) > -self._radii
+        return inside
 
 
 def _finite(name: str, values: ArrayLike) -> Floats:

@@ -10,10 +10,9 @@ float corner_noise(vec2 corner) {
 float patches(vec2 at) {
     vec2 corner = floor(at);
     vec2 share = smoothstep(0.0, 1.0, at - corner);
-    float noise = mix(mix(corner_noise(corner), corner_noise(corner + vec2(1.0, 0.0)), share.x),
-                      mix(corner_noise(corner + vec2(0.0, 1.0)), corner_noise(corner + 1.0), share.x),
-                      share.y);
-    return (noise - 0.5) * (1.0 - smoothstep(0.4, 1.2, length(fwidth(at))));
+    float near = mix(corner_noise(corner), corner_noise(corner + vec2(1.0, 0.0)), share.x);
+    float far = mix(corner_noise(corner + vec2(0.0, 1.0)), corner_noise(corner + 1.0), share.x);
+    return (mix(near, far, share.y) - 0.5) * (1.0 - smoothstep(0.4, 1.2, length(fwidth(at))));
 }
 
 void paint(inout Surface surface) {

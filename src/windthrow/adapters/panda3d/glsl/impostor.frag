@@ -19,7 +19,7 @@ void main() {
     color.rgb *= color.rgb;
     Traits traits = Traits(v_autumn, v_blossom, vec4(0.0));
     vec2 clump = floor(v_uv.xy * vec2(VIEWS, 1.0) * 56.0);
-    float draw = fract(52.9829 * fract(dot(clump, vec2(0.0671, 0.00584))) + 0.37 * sin(clump.x * clump.y) + v_bark.w);
+    float draw = fract(437.585 * sin(dot(clump, vec2(12.9898, 78.233))) + v_bark.w);
     float leaf = shape.b;
     if (leaf_size(traits, draw * draw) < 0.4) {  // a bare patch needs several leaves to have gone
         if (shape.a < 0.16 + 0.3 * draw) discard;

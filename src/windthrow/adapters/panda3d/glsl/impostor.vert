@@ -41,10 +41,12 @@ void main() {
     float view = mod(round(atan(own.x, own.z) / TAU * 2.0 * VIEWS), 2.0 * VIEWS);
     float mirror = view < VIEWS ? 1.0 : -1.0;
     vec2 corner = p3d_Vertex.xy;  // x from -1 to 1, y from 0 to 1
-    v_uv = vec3((mod(view, VIEWS) + 0.5 + 0.5 * mirror * corner.x) / VIEWS, 1.0 - corner.y, tree.member);
+    float u = (mod(view, VIEWS) + 0.5 + 0.5 * mirror * corner.x) / VIEWS;
+    v_uv = vec3(u, 1.0 - corner.y, tree.member);
 
     vec3 lean = lean_of(push_of(wind_at(foot)), foot, extent.z) * fetch(wt_members, row + 2).x;
-    vec3 offset = right * corner.x * extent.x + (up + 0.7 * lean) * mix(extent.y, extent.z, corner.y);
+    vec3 offset = right * corner.x * extent.x
+                + (up + 0.7 * lean) * mix(extent.y, extent.z, corner.y);
 #ifdef SHADOW_PASS
     // The card stands behind the trunk and leans out, to throw as wide a shadow as a round crown.
     offset += front * extent.x * (0.1 - 0.6 * corner.y) * wt_sun.y;

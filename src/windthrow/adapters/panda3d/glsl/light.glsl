@@ -35,7 +35,8 @@ vec3 leaf_light(vec3 albedo, vec3 normal, vec3 view, float sun, float sky) {
     float facing = dot(normal, wt_sun.xyz);
     float behind = max(-dot(view, wt_sun.xyz), 0.0);
     behind *= behind;
-    vec3 sap = (albedo * vec3(1.4, 1.25, 0.5) + vec3(0.0, 0.2 * albedo.r, 0.0)) / (1.0 + 2.0 * albedo.r);
+    vec3 sap = (albedo * vec3(1.4, 1.25, 0.5) + vec3(0.0, 0.2 * albedo.r, 0.0))
+             / (1.0 + 2.0 * albedo.r);  // yellower than the leaf, and never glaring
     vec3 direct = albedo * max(0.72 * facing + 0.3, 0.0)
                 + sap * (0.1 + 0.35 * behind + 0.9 * behind * behind)
                 + 0.012 * highlight(normal, view, 0.6) * max(facing, 0.0);
@@ -48,7 +49,8 @@ vec3 lit(Surface surface, vec3 view) {
     vec3 normal = surface.normal;
     float sky = sky_visibility(position, surface.face) * surface.occlusion;
 #ifdef FOLIAGE
-    return leaf_light(surface.albedo, normal, view, sun_visibility(position, 2.0 * wt_sun.xyz), sky);
+    float sun = sun_visibility(position, 2.0 * wt_sun.xyz);
+    return leaf_light(surface.albedo, normal, view, sun, sky);
 #else
     float facing = dot(normal, wt_sun.xyz);
     float sun = sun_visibility(position, surface.face) * max(facing, 0.0) * (0.7 + 0.3 * sky);

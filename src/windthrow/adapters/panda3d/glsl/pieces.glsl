@@ -12,6 +12,7 @@ void move(inout Vertex vertex) {
     vec4 place = fetch(wt_poses, 2 * slot);
     vec4 turn = fetch(wt_poses, 2 * slot + 1);
     bool hidden = owner.w < 0.0 || wt_piece.y >= place.w;  // parents have lower ids
-    vertex.position = place.xyz + (hidden ? 0.0 : wt_size.x) * rotate(turn, vertex.position - owner.xyz);
+    float size = hidden ? 0.0 : wt_size.x;
+    vertex.position = place.xyz + size * rotate(turn, vertex.position - owner.xyz);
     vertex.normal = rotate(turn, vertex.normal);
 }

@@ -24,9 +24,10 @@ vec4 leaf_tint(Traits traits, float draw) {
     float season = wt_drift.w;
     float other = fract(draw * 37.0);
     if (season < 0.4) {
-        float flowers = traits.blossom.w * (1.0 - smoothstep(0.0, 0.015, season - 0.11 - 0.07 * other));
+        float faded = smoothstep(0.0, 0.015, season - 0.11 - 0.07 * other);
         float fresh = 0.7 * traits.autumn.w * (1.0 - smoothstep(0.08, 0.25, season));
-        return mix(vec4(1.1, 1.65, 0.25, fresh), vec4(traits.blossom.rgb * (0.5 + 0.35 * other), 1.0), flowers);
+        vec4 petals = vec4(traits.blossom.rgb * (0.5 + 0.35 * other), 1.0);
+        return mix(vec4(1.1, 1.65, 0.25, fresh), petals, traits.blossom.w * (1.0 - faded));
     }
     vec3 hue = traits.autumn.rgb * (0.85 - 0.2 * other);
     hue.g += 0.2 * (1.0 - other) * (1.0 - other) * max(hue.r - hue.g, 0.0);  // some are yellower
@@ -48,5 +49,6 @@ vec3 push_of(vec3 wind) {
 // How far the top of a tree leans, over its height. Tall trees swing slowly.
 vec3 lean_of(vec3 push, vec3 foot, float height) {
     float beat = wt_drift.z * 5.5 * inversesqrt(height + 1.0) + dot(foot.xz, vec2(1.7, 2.3));
-    return 0.06 * (push * (1.0 + 0.45 * sin(beat)) + 0.3 * vec3(-push.z, 0.0, push.x) * sin(0.83 * beat));
+    vec3 across = vec3(-push.z, 0.0, push.x);
+    return 0.06 * (push * (1.0 + 0.45 * sin(beat)) + 0.3 * across * sin(0.83 * beat));
 }

@@ -61,7 +61,8 @@ float sun_visibility(vec3 position, vec3 normal) {
 #if SKY_MAPS > 0
     vec2 spin = vec2(cos(6.2832 * noise), sin(6.2832 * noise));
     arm = spin * max(arm.x, penumbra(at, spin, cascade));
-    at.z -= (length(arm) - SOFTNESS * wt_sun_texels[0].y) * wt_sun_texels[0].z * (0.6 + 2.0 * slope);
+    float widened = length(arm) - SOFTNESS * wt_sun_texels[0].y;
+    at.z -= widened * wt_sun_texels[0].z * (0.6 + 2.0 * slope);
 #endif
     float lit = 0.0;
     for (int i = 0; i < SUN_TAPS; i++) {

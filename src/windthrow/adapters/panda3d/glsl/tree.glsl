@@ -33,10 +33,11 @@ void move_leaf(inout Vertex vertex, Traits traits, vec3 shoot, vec3 push) {
     float beat = wt_drift.z * (7.0 + 5.0 * fract(draw * 91.0)) + draw * 700.0;
     float stir = traits.response.z * sqrt(length(push));
     vec3 tremble = vec3(sin(beat), sin(1.3 * beat + 1.0), cos(0.8 * beat)) * stir;
-    vec3 blade = shoot + (0.2 * tremble + 0.3 * push * traits.response.z) * length(shoot) * wt_leaf.x;
+    vec3 bend = 0.2 * tremble + 0.3 * push * traits.response.z;
+    vec3 blade = shoot + bend * length(shoot) * wt_leaf.x;
     float dropped = since_drop(draw) * traits.autumn.w;
     bool stands = traits.response.x > 0.0;
-    if (stands && dropped > 0.0 && dropped < 0.0012) {  // the latest are seen falling, over and over
+    if (stands && dropped > 0.0 && dropped < 0.0012) {  // the latest fall, over and over
         float fall = fract(wt_drift.z * 1.2 / wt_stature.y + draw * 997.0);
         float turn = 0.35 * beat;
         stalk += vec3(0.3 * sin(turn), -fall * stalk.y, 0.3 * cos(turn)) + 3.0 * fall * push;
@@ -53,7 +54,8 @@ void move_leaf(inout Vertex vertex, Traits traits, vec3 shoot, vec3 push) {
 vec3 swing(vec2 branch, vec3 push, float rate, float stiff_length) {
     float beat = wt_drift.z * rate * (0.8 + 0.4 * fract(branch.y * 7.0)) + TAU * branch.y;
     float give = branch.x * branch.x / (branch.x + stiff_length);
-    return give * (push * (0.6 + 0.6 * sin(beat)) + vec3(0.0, 0.7 * length(push) * sin(1.37 * beat), 0.0));
+    vec3 bob = vec3(0.0, 0.7 * length(push) * sin(1.37 * beat), 0.0);
+    return give * (push * (0.6 + 0.6 * sin(beat)) + bob);
 }
 
 void move(inout Vertex vertex) {
@@ -80,7 +82,8 @@ void move(inout Vertex vertex) {
     vec3 lean = lean_of(push, foot, height) * traits.response.x * rise / height;
     vertex.position += rise * (lean - vec3(0.0, 0.6 * dot(lean, lean), 0.0));
     vec3 bough = push * traits.response.y;
-    vertex.position += 0.09 * swing(wt_sway.xy, bough, 2.1, 3.0) + 0.13 * swing(wt_sway.zw, bough, 3.9, 0.8);
+    vertex.position += 0.09 * swing(wt_sway.xy, bough, 2.1, 3.0)
+                     + 0.13 * swing(wt_sway.zw, bough, 3.9, 0.8);
 
     vertex.position = tree.foot + tree.scale * yawed(vertex.position, tree.yaw);
     vertex.normal = yawed(vertex.normal, tree.yaw);
