@@ -27,7 +27,7 @@ print(digest_arrays(
 
 @pytest.mark.parametrize("machine", [{}, *OTHER_MACHINES.values()], ids=["here", *OTHER_MACHINES])
 def test_a_seed_gives_the_same_bits_everywhere(machine):
-    assert run_python(DIGEST, **machine) == "c3e0c0287f808b16"
+    assert run_python(DIGEST, **machine) == "f4e3cf64353baef3"
 
 
 def test_seeds_differ():

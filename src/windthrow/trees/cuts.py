@@ -28,6 +28,10 @@ class Cuts:
     def is_fallen(self) -> bool:
         return self.start != _GROUND
 
+    @property
+    def is_whole(self) -> bool:
+        return not (self.ends or self.is_fallen)
+
     def spans(self, branches: Table) -> Floats:
         """For each branch the arcs between which it is in this part; (0, 0) if it is not."""
         spans = np.zeros((len(branches), 2))
@@ -35,7 +39,7 @@ class Cuts:
         spans[self.start[0], 0] = self.start[1]
         for row, arc in self.ends:
             spans[row, 1] = arc
-        if self.ends or self.is_fallen:
+        if not self.is_whole:
             _drop_severed(branches, spans, self.start[0])
         return spans
 

@@ -10,7 +10,7 @@ from windthrow.core import maths
 from windthrow.core.arrays import Vec3
 from windthrow.core.kernel import helper, kernel
 from windthrow.core.random import branch as branch_key
-from windthrow.geometry.vectors import add_scaled, cross, scale, unit
+from windthrow.geometry.vectors import add, add_scaled, cross, scale, unit
 from windthrow.trees import draws
 from windthrow.trees.form import NOWHERE, ON_ALL, ON_TIPS
 from windthrow.trees.tables import (
@@ -36,14 +36,13 @@ def set_leaves(foliage: Row, branches: Table, nodes: Table, leaves: Table) -> in
     """Fill `leaves`, and return how many there are; -1 if the table is too small."""
     count = 0
     spread = maths.sin_cos(foliage.angle)
-    summit = nodes[branches[0].last].at[1] - 1.3 * foliage.card
     for index in range(len(branches)):
         branch = branches[index]
         branch.first_leaf = count
         put(branch.low, (math.inf, math.inf, math.inf))
         put(branch.high, (-math.inf, -math.inf, -math.inf))
         if foliage.placement != NOWHERE:
-            count = _clothe(foliage, spread, summit, branch, nodes, leaves, count)
+            count = _clothe(foliage, spread, branch, nodes, leaves, count)
             if count < 0:
                 return -1
         branch.end_leaf = count
@@ -62,24 +61,24 @@ def _lasting_from(foliage: Row, branch: Row) -> float:
 
 
 @helper
+def _card_scale(foliage: Row, branch: Row) -> float:
+    """Cards are smaller on stems, on short limbs and on the limbs of a sapling."""
+    if branch.order == 0:
+        return 0.75
+    short = 0.45 + 0.25 * branch.length / foliage.card if branch.order == 1 else 1.0
+    return float(min(lerp(0.4, 1.0, branch.scale), short))
+
+
+@helper
 def _clothe(
-    foliage: Row,
-    spread: tuple[float, float],
-    summit: float,
-    branch: Row,
-    nodes: Table,
-    leaves: Table,
-    count: int,
+    foliage: Row, spread: tuple[float, float], branch: Row, nodes: Table, leaves: Table, count: int
 ) -> int:
     """Write one branch's leaves, from its tip down. Returns the new count, or -1."""
     lasting = _lasting_from(foliage, branch)
     end = 0.0 if branch.order == 0 or (branch.order == 1 and branch.shoots > 0) else lasting
     arc, joint, sine, cosine, number = float(branch.length), branch.last - 1, 0.0, 1.0, 0
-    largest = lerp(0.4, 1.0, branch.scale)  # cards are small on seedlings, saplings and short limbs
-    if branch.order == 0:
-        largest = 0.75
-    elif branch.order == 1:
-        largest = min(largest, 0.45 + 0.25 * branch.length / foliage.card)
+    largest, (x, _, z) = _card_scale(foliage, branch), vec(nodes[branch.last].at)
+    sky = add_scaled(UP, unit((x, 0.0, z)), 0.9)
     while arc >= end:
         if count == len(leaves):
             return -1
@@ -90,13 +89,12 @@ def _clothe(
         put(leaf.at, blend(vec(before.at), vec(after.at), share))
         leaf.key, leaf.arc = branch_key(branch.key, draws.LEAVES + number), arc
         leaf.born = lerp(before.time, after.time, share)
-        size = min(largest, 0.2 + 4.0 * max(leaf.born, 0.0))
-        lasts = arc >= lasting or leaf.at[1] > summit  # or the tree would lose height
-        _schedule(leaf, branch, lasts, foliage.trail * size * foliage.card)
+        size = min(largest, 0.2 + 4.0 * max(leaf.born, 0.0))  # and small on a seedling
+        _schedule(leaf, branch, arc >= lasting, foliage.trail * size * foliage.card)
 
         along, side = vec(after.along), vec(after.side)
         aside = add_scaled(scale(side, cosine), cross(along, side), sine)
-        light = add_scaled(UP, unit((leaf.at[0], 0.0, leaf.at[2])), 0.9)
+        light = sky if branch.order > 0 else add(UP, aside)
         if foliage.flatness > 0.0 and branch.order > 0:
             level = unit(cross(along, UP))
             aside = blend(aside, scale(level, 1.0 if number & 1 else -1.0), foliage.flatness)

@@ -29,6 +29,11 @@ def thicken(form: Row, orders: Table, branches: Table, nodes: Table) -> None:
             if index == 0:
                 node.radius *= 1.0 + form.flare * flare_share(form, node.arc)
         branch.radius = nodes[branch.first].radius
+    stoutest = 0.0
+    for index in range(len(branches) - 1, -1, -1):
+        for row in range(branches[index].first, branches[index].last):
+            stoutest = max(stoutest, nodes[row].radius)
+        branches[index].stoutest_ahead = stoutest
 
 
 @helper

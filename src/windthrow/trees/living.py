@@ -1,4 +1,4 @@
-"""What there is of a skeleton at one moment: centre lines, stout limbs and the box of the leaves.
+"""What there is of a skeleton at one moment: its centre lines and its leaves.
 
 `spans` holds for each branch the arcs between which it belongs to the part in question.
 """
@@ -7,10 +7,9 @@ import math
 
 import numpy as np
 
-from windthrow.core.arrays import Floats, Ints
+from windthrow.core.arrays import Floats, Ints, Vec3
 from windthrow.core.kernel import helper, kernel
-from windthrow.geometry.vectors import add_scaled, cross, length, load, store, sub
-from windthrow.trees.branching import MOST_NODES
+from windthrow.geometry.vectors import add_scaled, cross, length, load, store
 from windthrow.trees.tables import (
     Row,
     Table,
@@ -24,26 +23,22 @@ from windthrow.trees.tables import (
 )
 
 RADIUS, ARC = 3, 4  # the columns of a centre line, after x, y and z
-_BENT = 0.07  # a branch that strays this share of its length from its chord takes two capsules
 
 
 @kernel
-def center_lines(
-    branches: Table, nodes: Table, spans: Floats, clock: float, first: int, end: int
-) -> tuple[Floats, Ints]:
-    """The points of branches `first` to `end`, one after another, and how many each has."""
-    points = np.empty((branches[end - 1].last + 1 - branches[first].first, 5))
-    counts = np.empty(end - first, np.int32)
+def center_lines(branches: Table, nodes: Table, spans: Floats, clock: float) -> tuple[Floats, Ints]:
+    """The points of all branches, one after another, and how many each has."""
+    points, counts = np.empty((len(nodes), 5)), np.empty(len(branches), np.int32)
     total = 0
-    for index in range(first, end):
-        start, stop = spans[index, 0], spans[index, 1]
-        counts[index - first] = _trace(branches[index], nodes, start, stop, clock, points, total)
-        total += counts[index - first]
+    for index in range(len(branches)):
+        start, end = spans[index, 0], spans[index, 1]
+        counts[index] = trace(branches[index], nodes, start, end, clock, points, total)
+        total += counts[index]
     return points[:total], counts
 
 
 @helper
-def _trace(
+def trace(
     branch: Row, nodes: Table, start: float, end: float, clock: float, points: Floats, row: int
 ) -> int:
     """Write one centre line from `row` on, and return its number of points: 0, or at least 2."""
@@ -63,50 +58,21 @@ def _trace(
             if count == 0 or arc == high:
                 share = (arc - before.arc) / (reach - before.arc)
                 store(points, row + count, blend(vec(before.at), vec(after.at), share * grown))
-                points[row + count, RADIUS], points[row + count, ARC] = (
-                    lerp(thick, thin, share),
-                    arc,
-                )
+                points[row + count, RADIUS] = lerp(thick, thin, share)
+                points[row + count, ARC] = arc
                 count += 1
     return count
 
 
-@kernel
-def stout_limbs(
-    branches: Table, nodes: Table, spans: Floats, clock: float, root: int, thinnest: float
-) -> Floats:
-    """Rows of a, b and radius: the capsules, from `thinnest` up, of the branches after `root`."""
-    capsules, line = np.empty((2 * len(branches), 7)), np.empty((MOST_NODES, 5))
-    count = 0
-    for index in range(root + 1, len(branches)):
-        branch = branches[index]
-        if branch.order > 0 and branch.radius < thinnest:  # only a stem can swell on its way up
-            continue
-        last = _trace(branch, nodes, spans[index, 0], spans[index, 1], clock, line, 0) - 1
-        if last < 0:
-            continue
-        elbow = _elbow(line, last)
-        for near, far in ((0, elbow), (elbow, last)):
-            radius = 0.5 * (line[near, RADIUS] + line[far, RADIUS])
-            if near < far and radius >= thinnest:
-                for axis in range(3):
-                    capsules[count, axis] = line[near, axis]
-                    capsules[count, 3 + axis] = line[far, axis]
-                capsules[count, 6] = radius
-                count += 1
-    return capsules[:count]
-
-
 @helper
-def _elbow(line: Floats, last: int) -> int:
-    """The point farthest from the chord if the line is bent, and otherwise its last."""
-    chord = sub(load(line, last), load(line, 0))
-    elbow, farthest = last, _BENT * length(chord) * length(chord)
-    for index in range(1, last):
-        stray = length(cross(sub(load(line, index), load(line, 0)), chord))
-        if stray > farthest:
-            elbow, farthest = index, stray
-    return elbow
+def section(line: Floats, arc: float) -> tuple[Vec3, float]:
+    """The centre and radius of a centre line at `arc`."""
+    far = 1
+    while far < len(line) - 1 and line[far, ARC] <= arc:
+        far += 1
+    share = ramp(arc, line[far - 1, ARC], line[far, ARC])
+    center = blend(load(line, far - 1), load(line, far), share)
+    return center, lerp(line[far - 1, RADIUS], line[far, RADIUS], share)
 
 
 @kernel
@@ -117,11 +83,11 @@ def leaf_bounds(branches: Table, leaves: Table, spans: Floats, clock: float) -> 
     store(box, 1, (-math.inf, -math.inf, -math.inf))
     for index in range(len(branches) - 1, -1, -1):  # twigs first: they soon settle the box
         branch = branches[index]
-        if own_clock(clock, branch.fade) <= branch.birth or _holds(box, branch):
+        if _holds(box, branch) or own_clock(clock, branch.fade) <= branch.birth:
             continue
         for row in range(branch.first_leaf, branch.end_leaf):
             leaf = leaves[row]
-            grown = unfolded(leaf, spans[index, 0], spans[index, 1], clock)
+            grown = _unfolded(leaf, spans[index, 0], spans[index, 1], clock)
             if grown > 0.0:
                 for axis in range(3):
                     low, high = card_extent(leaf, axis, grown)
@@ -147,7 +113,7 @@ def leaf_areas(
     for index in range(len(branches)):
         for row in range(branches[index].first_leaf, branches[index].end_leaf):
             leaf = leaves[row]
-            grown = unfolded(leaf, spans[index, 0], spans[index, 1], clock)
+            grown = _unfolded(leaf, spans[index, 0], spans[index, 1], clock)
             if grown > 0.0:
                 store(places, count, add_scaled(vec(leaf.at), vec(leaf.up), 0.5 * grown))
                 areas[count] = 2.0 * grown * grown * length(cross(vec(leaf.up), vec(leaf.right)))
@@ -156,7 +122,7 @@ def leaf_areas(
 
 
 @helper
-def unfolded(leaf: Row, start: float, end: float, clock: float) -> float:
+def _unfolded(leaf: Row, start: float, end: float, clock: float) -> float:
     """The share of its size that a leaf has; 0 if it is not between the arcs `start` and `end`."""
     if not start <= leaf.arc < end:
         return 0.0

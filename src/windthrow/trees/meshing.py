@@ -15,7 +15,6 @@ from windthrow.trees.bark import bark_material, end_grain_material
 from windthrow.trees.buffers import Buffers
 from windthrow.trees.cards import choose_cards, draw_cards
 from windthrow.trees.cuts import Cuts
-from windthrow.trees.living import leaf_bounds
 from windthrow.trees.rings import RING, choose_rings
 from windthrow.trees.skeleton import Skeleton
 from windthrow.trees.species import Species
@@ -42,7 +41,6 @@ class Selection(NamedTuple):
     wood_vertices: int
     wood_triangles: int
     cards: Ints
-    outline: Floats  # the box of the mature tree's leaves; unset at full quality
 
     @property
     def triangles(self) -> int:
@@ -50,21 +48,18 @@ class Selection(NamedTuple):
 
 
 def select(skeleton: Skeleton, spans: Floats, clock: float, quality: float) -> Selection:
-    _, _, branches, nodes, leaves = skeleton
-    thinnest, outline = 0.0, np.zeros((2, 3))
+    _, _, branches, nodes, leaves, outline = skeleton
+    thinnest = 0.0
     if quality < 1.0:  # by rank, so that a tree loses the same share of twigs whatever its size
         dropped = int(len(branches) * (1.0 - quality * (0.5 + 0.5 * quality)))
         thinnest = float(np.partition(branches["radius"], dropped)[dropped])
-        outline = leaf_bounds(branches, leaves, Cuts().spans(branches), 1.0)
     rings = np.empty(len(nodes) + 4 * len(branches), RING)  # a collar and two faces on each
     count, vertices, triangles = choose_rings(
         branches, nodes, spans, clock, quality, thinnest, rings
     )
     cards = np.empty((len(leaves), 2), np.int32)
     card_count = choose_cards(branches, leaves, spans, clock, quality, outline, cards)
-    return Selection(
-        clock, quality, rings[:count], vertices, triangles, cards[:card_count], outline
-    )
+    return Selection(clock, quality, rings[:count], vertices, triangles, cards[:card_count])
 
 
 def select_within(
@@ -93,8 +88,8 @@ def lod_quality(skeleton: Skeleton, lod: int) -> float:
 
 
 def build(species: Species, skeleton: Skeleton, selection: Selection) -> Meshes:
-    form, foliage, branches, nodes, leaves = skeleton
-    clock, quality, rings, vertices, triangles, cards, outline = selection
+    form, foliage, branches, nodes, leaves, outline = skeleton
+    clock, quality, rings, vertices, triangles, cards = selection
     wood = Buffers.of_size(vertices, triangles)
     skin(form, branches, nodes, rings, clock, wood)
     crown = Buffers.of_size(4 * len(cards), 2 * len(cards))

@@ -5,12 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from windthrow.core import random
+from windthrow.core.arrays import Floats
 from windthrow.core.errors import WindthrowError
 from windthrow.trees import draws
 from windthrow.trees.branching import lay_out
+from windthrow.trees.cuts import Cuts
 from windthrow.trees.foliage import set_leaves
 from windthrow.trees.form import pack
 from windthrow.trees.girth import thicken
+from windthrow.trees.living import leaf_bounds
 from windthrow.trees.species import MAX_BRANCHES, MAX_LEAVES, Species, too_many_branches
 from windthrow.trees.tables import BRANCH, LEAF, NODE, Row, Table
 
@@ -21,6 +24,7 @@ class Skeleton(NamedTuple):
     branches: Table
     nodes: Table
     leaves: Table
+    outline: Floats  # the box of the mature tree's leaves
 
 
 def grow_skeleton(species: Species, seed: int) -> Skeleton:
@@ -33,7 +37,9 @@ def grow_skeleton(species: Species, seed: int) -> Skeleton:
     form.crown_radius *= size + species.trunk.variation * (random.uniform(key, draws.WIDTH) - 0.5)
     branches, nodes = _branches(form, orders, key)
     thicken(form, orders, branches, nodes)
-    return Skeleton(form, foliage, branches, nodes, _leaves(foliage, branches, nodes))
+    leaves = _leaves(foliage, branches, nodes)
+    outline = leaf_bounds(branches, leaves, Cuts().spans(branches), 1.0)
+    return Skeleton(form, foliage, branches, nodes, leaves, outline)
 
 
 def _branches(form: Row, orders: Table, key: int) -> tuple[Table, Table]:

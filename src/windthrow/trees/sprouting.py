@@ -99,7 +99,8 @@ def _size(form: Row, order: Row, parent: Row, child: Row, progress: float, start
     most *= lerp(0.7, 1.1, uniform(child.key, draws.LENGTH))
     if child.order == 1:
         child.room = 1.0 + form.ragged * (0.3 - 1.3 * uniform(child.key, draws.ROOM))
-    if progress < start:
+    is_on_top = child.order > 1 and child.origin[1] > 0.72 * form.height  # nothing shades it out
+    if progress < start and not is_on_top:
         lead = (1.0 - start) * math.sqrt(progress / start)  # of the parent's tip when it is shed
         outgrown = progress + (0.75 if child.parent == 0 else 1.0) * lead
         share = (outgrown - parent.progress) / (1.0 - parent.progress)

@@ -53,13 +53,14 @@ BRANCH = record(
     thickening=float,  # how long each node thickens for
     deadline=float,  # when it begins to die back; 1 if it never does
     fade=float,  # see `own_clock`
+    low=VECTOR,  # the box around all its leaves
+    high=VECTOR,
     radius=float,  # m, at its base
+    stoutest_ahead=float,  # m, the largest radius of this branch and of all later rows
     stoutness=float,  # its radius over the square root of the length of wood that it carries
     shoots=np.int64,  # how many side branches it has
     origin=VECTOR,
     heading=VECTOR,
-    low=VECTOR,  # the box around all its leaves
-    high=VECTOR,
 )
 NODE = record(at=VECTOR, along=VECTOR, side=VECTOR, arc=float, time=float, radius=float)
 LEAF = record(
@@ -120,7 +121,7 @@ def ramp(value: float, start: float, end: float) -> float:
 def jitter(key: int, index: int) -> Vec3:
     """Draw `index` of `key`, as a point in the cube from -1 to 1."""
     bits = branch_key(key, index)
-    return (bits & 1023) / 511.5 - 1, (bits >> 10 & 1023) / 511.5 - 1, (bits >> 22) / 511.5 - 1
+    return add_scaled((-1.0, -1.0, -1.0), (bits & 1023, bits >> 10 & 1023, bits >> 22), 2 / 1023)
 
 
 @helper

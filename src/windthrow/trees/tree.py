@@ -10,13 +10,13 @@ import numpy as np
 from windthrow.core import checks
 from windthrow.core.arrays import Floats, Vec3
 from windthrow.core.errors import WindthrowError
-from windthrow.geometry.vectors import sub, unit
 from windthrow.trees import meshing
+from windthrow.trees.colliders import fit_capsules
 from windthrow.trees.cuts import Cuts, storable_arc
-from windthrow.trees.living import ARC, RADIUS, center_lines, leaf_areas, leaf_bounds, stout_limbs
+from windthrow.trees.living import ARC, RADIUS, center_lines, leaf_areas, leaf_bounds, section
 from windthrow.trees.meshing import Meshes
 from windthrow.trees.rings import EVER
-from windthrow.trees.shape import Shape, make_shape, section
+from windthrow.trees.shape import Shape, make_shape
 from windthrow.trees.skeleton import grow_skeleton
 from windthrow.trees.species import Species, find_species
 from windthrow.trees.timber import Moments, Strike, Timber
@@ -47,7 +47,10 @@ class Tree:
 
     def at(self, age: float, *, cuts: bytes = b"") -> "GrownTree":
         """The tree at `age` years; `math.inf` is mature. `cuts` restores a part that was saved."""
-        return GrownTree(self, age, Cuts.from_bytes(cuts, self._skeleton.branches))
+        part = GrownTree(self, age, Cuts.from_bytes(cuts, self._skeleton.branches))
+        if part.is_fallen and not part.branch_count:
+            raise WindthrowError(f"at {age:g} years this tree has no wood where that part was cut")
+        return part
 
     def growth(self, lod: int = 0) -> Timeline:
         """The meshes from which a vertex shader draws this tree at any age."""
@@ -109,8 +112,6 @@ class GrownTree:
         self._skeleton = tree._skeleton
         self._spans = cuts.spans(self._skeleton.branches)
         self._shapes: dict[float, Shape] = {}
-        if cuts.is_fallen and not len(self._own_trunk()):
-            raise WindthrowError(f"at {age:g} years this tree has no wood where that part was cut")
 
     @property
     def is_fallen(self) -> bool:
@@ -141,7 +142,7 @@ class GrownTree:
 
     def growth(self, lod: int = 0) -> Timeline:
         """As `Tree.growth`, for this part alone and with its cut faces."""
-        if self._cuts == Cuts():
+        if self._cuts.is_whole:
             return self.tree.growth(lod)
         return self.tree._timeline(self._cuts, _check_lod(lod))
 
@@ -149,14 +150,12 @@ class GrownTree:
         """What a game collides with. Limbs thinner than `limb_radius` metres are left out."""
         thinnest = _at_least_zero("limb_radius", limb_radius)
         if thinnest not in self._shapes:
-            _, _, branches, nodes, leaves = self._skeleton
+            _, _, branches, nodes, leaves, leaf_box = self._skeleton
             root, spans, clock = self._cuts.start[0], self._spans, self._clock
-            self._shapes[thinnest] = make_shape(
-                self._own_trunk(),
-                not self.is_fallen,
-                stout_limbs(branches, nodes, spans, clock, root, thinnest),
-                leaf_bounds(branches, leaves, spans, clock),
-            )
+            if clock < 1.0 or not self._cuts.is_whole:
+                leaf_box = leaf_bounds(branches, leaves, spans, clock)
+            capsules = fit_capsules(branches, nodes, spans, clock, root, thinnest)
+            self._shapes[thinnest] = make_shape(leaf_box, *capsules)
         return self._shapes[thinnest]
 
     @property
@@ -188,13 +187,14 @@ class GrownTree:
     def cut(self, branch: int = 0, at: float = 0.1) -> Felled:
         """Sever `branch` at the share `at` of its length. At 0 or 1, one side is a sliver."""
         index = self._check_branch(branch)
-        line = self._timber.line(index).tolist()
-        arc = storable_arc(line[0][ARC], line[-1][ARC], checks.number("at", at, 0, 1))
+        line = self._timber.line(index)
+        arc = storable_arc(line[0, ARC], line[-1, ARC], checks.number("at", at, 0, 1))
         parts = self._cuts.split((int(self._timber.rows[index]), arc), self._skeleton.branches)
         standing, fallen = (GrownTree(self.tree, self.age, cuts) for cuts in parts)
         point, radius = section(line, arc)
-        x, y, z = next(row[:3] for row in line if row[ARC] > arc)
-        return Felled(standing, fallen, point, unit(sub((x, y, z), point)), radius)
+        ahead = np.searchsorted(line[:, ARC], arc, "right")
+        way = checks.direction3("direction", line[ahead, :3] - line[ahead - 1, :3])
+        return Felled(standing, fallen, checks.vector3("point", point), way, float(radius))
 
     def raycast(
         self, origin: Any, direction: Any, *, max_distance: float = math.inf, margin: float = 0.0
@@ -214,14 +214,10 @@ class GrownTree:
     def _check_branch(self, branch: int) -> int:
         return checks.whole_number("branch", branch, 0, self.branch_count - 1)
 
-    def _own_trunk(self) -> Floats:
-        branches, nodes, root = self._skeleton.branches, self._skeleton.nodes, self._cuts.start[0]
-        return center_lines(branches, nodes, self._spans, self._clock, root, root + 1)[0]
-
     @cached_property
     def _timber(self) -> Timber:
         branches, nodes = self._skeleton.branches, self._skeleton.nodes
-        return Timber(*center_lines(branches, nodes, self._spans, self._clock, 0, len(branches)))
+        return Timber(*center_lines(branches, nodes, self._spans, self._clock))
 
     @cached_property
     def _moments(self) -> Moments:
