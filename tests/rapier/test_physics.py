@@ -99,13 +99,21 @@ def test_a_split_conserves_momentum():
 
 def test_a_blast_throws_debris_outward_and_a_projectile_along_its_flight():
     physics = in_space()
-    near, far = (physics.add(Breakable(wall()), position=(0, 0, z)) for z in (0, -0.5))
+    near, far = (physics.add(Breakable(wall()), position=(0, 0, z)) for z in (0, 0.5))
     physics.hit(Projectile(at=(0, 2, 0.15), direction=(0, 0, -1), radius=1, damage=9), push=4)
     speeds = [physics.world.rigid_bodies[body].linvel.z for body in near.bodies.values()]
     assert -4 <= np.median(speeds) < -2
     assert len(far.bodies) == 1
-    physics.hit(Blast(at=(0, 2, -1), radius=0.8, damage=9))
+    physics.hit(Blast(at=(0, 2, 0.2), radius=0.6, damage=9))
     assert np.median([physics.world.rigid_bodies[b].linvel.z for b in far.bodies.values()]) > 1
+
+
+def test_debris_that_cannot_go_through_comes_back_out_of_the_crater():
+    physics = in_space()
+    structure = physics.add(Breakable(baked(((-1, 0, -2), (1, 2, 0)), pieces=300)))
+    physics.hit(Projectile(at=(0, 1, 0), direction=(0, 0, -1), radius=1.2, damage=9))
+    run(physics, 1)
+    assert (structure.poses[:, 2] > 0.5).sum() > len(structure.bodies) / 2 > 2
 
 
 def test_a_dropped_thing_shatters_and_one_set_down_does_not():
@@ -240,3 +248,50 @@ def test_bad_input_changes_nothing():
     with pytest.raises(WindthrowError, match="max_awake"):
         Settings(max_awake=-1)
     assert len(breakable.islands()) == 1
+
+
+def test_a_bore_leaves_a_hole_and_sends_the_plug_on():
+    physics = in_space()
+    structure = physics.add(Breakable(wall()), position=(5, 0, 0))
+    revision = structure.revision
+    physics.bore((5, 1.5, 1), (5, 1.5, -1), 0.15)
+    assert structure.revision > revision
+    run(physics, 0.5)
+    assert len(structure.plugs) == len(structure.plug_poses) > 0
+    assert np.median(structure.plug_poses[:, 2]) < -1
+    assert physics.pick((5, 1.5, 1), (0, 0, -1), filter=rapier3d.QueryFilter.only_fixed()) is None
+    assert physics.pick((5.4, 1.5, 1), (0, 0, -1)).distance == pytest.approx(0.85, abs=0.01)
+
+
+@pytest.mark.parametrize(("seconds", "moving"), [(0.2, True), (8, False)])
+def test_a_structure_comes_back_with_its_debris_where_it_was(seconds, moving):
+    physics, placed = on_ground(), {"position": (4, 0, 1), "rotation": (0, 0.6, 0, 0.8)}
+    first = physics.add(Breakable(wall()), **placed)
+    physics.bore((4, 0.5, 3), (4, 0.5, -1), 0.1)
+    physics.hit(Blast(at=(4, 2.5, 1.3), radius=0.9, damage=10))
+    run(physics, seconds)
+    assert first.changed
+    state = first.save()
+    assert not first.changed
+    later = on_ground()
+    second = later.add(Breakable(wall()), state=state, **placed)
+    assert np.array_equal(second.fragments, first.fragments)
+    assert second.poses == pytest.approx(first.poses, abs=1e-5)
+    assert second.plug_poses == pytest.approx(first.plug_poses, abs=1e-5)
+    run(physics, 2 / 60), run(later, 2 / 60)
+    assert second.moving == second.changed == moving
+    assert np.median(np.abs(second.poses - first.poses).max(axis=1)) < 0.01
+    with pytest.raises(WindthrowError, match="damaged"):
+        later.add(Breakable(wall()), state=state[:-1])
+    with pytest.raises(WindthrowError, match="another bake"):
+        later.add(Breakable(column()), state=state)
+
+
+def test_a_loose_tower_crushes_what_it_balances_on():
+    physics = on_ground()
+    bake = baked(((-0.3, 0, -0.3), (0.3, 1, 0.3)), ((-2, 1, -2), (2, 6, 2)), pieces=300)
+    structure = physics.add(Breakable(bake, anchor=None))
+    assert run(physics, 0.5, Broke) == [], "a whole model bears itself"
+    physics.hit(Blast(at=(0, 6, 0), radius=0.1, damage=9), push=0)
+    assert min(event.centers[:, 1].min() for event in run(physics, 0.5, Broke)) < 1.5
+    assert len(structure.bodies) > 2

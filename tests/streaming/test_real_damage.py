@@ -31,6 +31,7 @@ class Yard:
         self.crates.step(1 / 60)
         self.oak = self.oak.cut(branch=0, at=0.2).standing
         self.physics.hit(wt.fracture.Blast(at=(1, 2.5, 0), radius=1, damage=10))
+        self.physics.bore((-1, 1, 1), (-1, 1, -1), radius=0.1)
         run(self.physics, seconds=5)
         self.changed = True
 
@@ -43,6 +44,7 @@ class Yard:
             "chunks": [(c.id, c.center, c.size, c.health) for c in self.crates.chunks.values()],
             "oak": self.oak.mass,
             "bonds": self.wall.breakable.health.tolist(),
+            "bored": self.wall.bake.digest(),
             "fragments": self.wall.fragments.tolist(),
             "debris": np.round(self.wall.poses[:, :3], 3).tolist(),
         }

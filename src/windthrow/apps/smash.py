@@ -84,6 +84,10 @@ class _Stage:
         self.pace = math.sqrt(_GRAVITY * self.size)  # m/s: speeds that suit its size
         self.damage = 6.0 * substance.toughness
 
+    def placed(self, fragments: NDArray[np.int32]) -> Point:
+        """Where their centres are in the intact model."""
+        return np.asarray((self.bake.centers[fragments] - self.foot) * self.scale)
+
     def standing(self) -> Breakable:
         """Fixed to the floor, unless that would leave too little of it to fall."""
         fixed = Breakable(self.bake, self.substance, reinforced=True)
@@ -125,31 +129,36 @@ def _blast(stage: _Stage) -> _Take:
         return take
 
     radius = 0.2 * stage.size
-    while radius < 1.5 * stage.size and not _comes_down(charged(radius)):
+    while radius < 1.5 * stage.size and not _comes_down(stage, charged(radius)):
         radius *= 1.2
     return charged(radius)
 
 
-def _comes_down(take: _Take) -> bool:
-    """Whether, soon after the blow, no great part is either standing or slow to fall."""
+def _comes_down(stage: _Stage, take: _Take) -> bool:
+    """Whether, soon after the blow, the greatest part is toppling or much has been scattered."""
     for step in range(_CALM, _CALM + _REHEARSAL):
         take.step(step)
-    bodies = take.structure.bodies
+    bodies, fragments = take.structure.bodies, take.structure.fragments
     bulk = max(bodies, key=lambda island: island.mass)
-    toppling = take.physics.world.rigid_bodies[bodies[bulk]].angvel.norm() > 0.25
-    return toppling or bulk.mass < 0.3 * sum(island.mass for island in bodies)
+    if take.physics.world.rigid_bodies[bodies[bulk]].angvel.norm() > 0.25:
+        return True
+    travel = take.structure.poses[:, :3] - stage.placed(fragments)
+    moved = np.linalg.norm(travel, axis=1) > 0.1 * stage.size
+    return bool(np.average(moved, weights=stage.bake.volumes[fragments]) > 0.4)
 
 
 def _shoot(stage: _Stage) -> _Take:
     """Shots from the front, working down the model, each at the leaf nearest to its mark."""
     take = stage.set_up(stage.standing())
-    centers = (stage.bake.centers[list(stage.bake.hierarchy.leaves)] - stage.foot) * stage.scale
+    centers = stage.placed(np.array(stage.bake.hierarchy.leaves))
+    diagonals = np.diff(stage.bake.bounds[list(stage.bake.hierarchy.leaves)], axis=1)
+    reach = 0.2 * stage.size + float(np.linalg.norm(diagonals, axis=2).mean()) * stage.scale
 
     def fire(mark: Point) -> None:
         for aim in centers[np.argsort(np.linalg.norm(centers - mark, axis=1))]:
             pick = take.physics.pick(aim + _FRONT * 3 * stage.size, -_FRONT)
             if pick and pick.target:
-                reach, flight = 0.3 * stage.size, tuple(-_FRONT)
+                flight = tuple(-_FRONT)
                 shot = Projectile(
                     at=pick.point, direction=flight, radius=reach, damage=stage.damage
                 )

@@ -26,7 +26,7 @@ def write_animation(
     of the finest fragments, which shrinks to nothing in the frames that leave it out.
     """
     times = np.arange(len(frames)) / positive("rate", rate)
-    checked = [_checked(bake, *frame) for frame in frames]
+    checked = [_checked(bake, frame) for frame in frames]
     if not any(len(fragments) for fragments, _ in checked):
         raise WindthrowError("there is no motion to write")
     pieces = _finest(bake, np.unique(np.concatenate([fragments for fragments, _ in checked])))
@@ -44,14 +44,16 @@ def write_animation(
     glb.write(path)
 
 
-def _checked(bake: Bake, fragments: ArrayLike, poses: ArrayLike) -> tuple[Longs, Floats]:
-    ids = np.asarray(fragments).ravel()
+def _checked(bake: Bake, frame: Frame) -> tuple[Longs, Floats]:
+    try:
+        ids, flat = (np.array(part, np.float64).ravel() for part in frame)
+    except (TypeError, ValueError) as error:
+        raise WindthrowError("a frame must be a pair of arrays: fragments and poses") from error
     if not np.isin(ids, np.arange(len(bake.hierarchy))).all():
         raise WindthrowError("a frame names a fragment that this bake does not have")
-    rows = np.array(poses, np.float64)
-    if rows.size != 7 * len(ids) or not (np.abs(rows) < 1e30).all():
+    if flat.size != 7 * len(ids) or not (np.abs(flat) < 1e30).all():
         raise WindthrowError("a frame needs a pose of seven finite numbers for each fragment")
-    rows = rows.reshape(-1, 7)
+    rows = flat.reshape(-1, 7)
     if not rows[:, 3:].any(axis=1).all():
         raise WindthrowError("a pose's rotation must not be all zeros")
     rows[:, 3:] /= np.linalg.norm(rows[:, 3:], axis=1, keepdims=True)

@@ -3,6 +3,7 @@
 A body's origin is its centre of mass, and its axes are its model's.
 """
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -13,6 +14,8 @@ import rapier3d
 
 from windthrow.adapters.rapier.frames import ZERO, Frame, from_axes, to_rotation
 from windthrow.core.arrays import Floats, Longs, Vec3
+from windthrow.core.kernel import kernel
+from windthrow.geometry.vectors import add_scaled, cross, dot, load
 
 Velocity = tuple[Vec3, Vec3]  # linear and angular
 
@@ -47,7 +50,7 @@ class Table(NamedTuple):
 
     modes: Longs
     poses: Floats  # position, then rotation
-    velocities: Floats  # linear, then angular, as the last step left them
+    velocities: Floats  # linear, then angular, over the last step
     masses: Floats
     radii: Floats  # of a ball about the position that holds the body
     strengths: Floats  # N that one of its leaves bears on a point; infinite if it cannot break
@@ -73,8 +76,8 @@ class Bodies:
         columns = [np.zeros((0, *row)) for row in ((7,), (6,), (), (), (), (7,), (), (), (3,))]
         self.table = Table(np.zeros(0, np.int64), *columns)
         self.by_slot: dict[int, Body] = {}
-        self.by_handle: dict[rapier3d.RigidBodyHandle, Body] = {}
-        self.queries_are_stale = False
+        self._slot_of: dict[int, int] = {}  # by the index of a body's handle
+        self._queries_are_stale = False
         self._unused: list[int] = []
 
     def add(
@@ -100,7 +103,7 @@ class Bodies:
             self._grow()
         slot, table = self._unused.pop(), self.table
         body = Body(owner, part, slot, handle, rigid, frame.origin, frame.scale, mass)
-        self.by_slot[slot] = self.by_handle[handle] = body
+        self.by_slot[slot], self._slot_of[handle.index] = body, slot
         table.modes[slot], table.radii[slot] = mode, radius
         table.still[slot] = table.ages[slot] = 0.0
         table.masses[slot], table.strengths[slot] = mass.mass, np.inf
@@ -114,7 +117,7 @@ class Bodies:
             shape, density=0.0, friction=self._friction, translation=offset
         )
         body.colliders[key] = self.world.add_collider(collider, body.handle)
-        self.queries_are_stale = True
+        self._queries_are_stale = True
 
     def detach(self, body: Body, keys: Iterable[int]) -> None:
         for key in keys:
@@ -122,14 +125,21 @@ class Bodies:
 
     def remove(self, body: Body) -> None:
         self.world.remove_body(body.handle)
-        del self.by_slot[body.slot], self.by_handle[body.handle]
+        del self.by_slot[body.slot], self._slot_of[body.handle.index]
         self.table.modes[body.slot] = Mode.UNUSED
         self._unused.append(body.slot)
         body.slot = -1
 
+    def queries(self) -> rapier3d.QueryPipeline:
+        """The world's, brought up to date with the colliders added since the last step."""
+        if self._queries_are_stale:
+            self.world.update_query_pipeline()
+            self._queries_are_stale = False
+        return self.world.query_pipeline
+
     def of_collider(self, collider: rapier3d.ColliderHandle) -> Body | None:
         parent = self.world.colliders[collider].parent
-        return None if parent is None else self.by_handle.get(parent)
+        return None if parent is None else self.by_slot.get(self._slot_of.get(parent.index, -1))
 
     def frame(self, body: Body) -> Frame:
         x, y, z, i, j, k, w = self.table.poses[body.slot].tolist()
@@ -156,22 +166,20 @@ class Bodies:
             rigid.body_type = rapier3d.RigidBodyType.DYNAMIC
             rigid.wake_up()
 
-    def read(self) -> Motion:
+    def read(self, dt: float) -> Motion:
         """Bring the table up to date with the step that the world has just taken."""
-        self.queries_are_stale = False
-        handles, others = self.world.active_bodies(), []
-        awake: list[Any] = list(map(self.by_handle.get, handles))
-        if None in awake:
-            others = [handle for handle, body in zip(handles, awake, strict=True) if body is None]
-            awake = list(filter(None, awake))
-        slots = np.array([body.slot for body in awake], np.int64)
+        self._queries_are_stale = False
+        handles = self.world.active_bodies()
+        slots = np.array([self._slot_of.get(handle.index, -1) for handle in handles], np.int64)
+        others = [handles[row] for row in np.flatnonzero(slots < 0).tolist()]
+        slots = slots[slots >= 0]
+        awake = list(map(self.by_slot.__getitem__, slots.tolist()))
         earlier = self.table.velocities[slots]
-        if awake:
-            rigids = [body.rigid for body in awake]
-            poses = _unpacked([rigid.position.to_bytes() for rigid in rigids], 7)
-            self.table.poses[slots] = poses[:, [4, 5, 6, 0, 1, 2, 3]]
-            self.table.velocities[slots, :3] = _unpacked([r.linvel.to_bytes() for r in rigids], 3)
-            self.table.velocities[slots, 3:] = _unpacked([r.angvel.to_bytes() for r in rigids], 3)
+        if awake and dt > 0.0:
+            # Rapier's record of a pose ends with its floats, and is far quicker to get than tuples.
+            records = b"".join([body.rigid.position.to_bytes() for body in awake])
+            floats = np.frombuffer(records, "<f4").reshape(len(awake), -1)
+            _follow(self.table, slots, floats[:, -7:].astype(np.float64), dt)
         return Motion(awake, slots, earlier, others)
 
     def _replace_by_fixed(self, body: Body) -> None:
@@ -185,7 +193,7 @@ class Bodies:
             collider = world.colliders[handle]
             self.attach(body, key, collider.shape, collider.translation_wrt_parent)
         world.remove_body(old)
-        self.by_handle[body.handle] = self.by_handle.pop(old)
+        self._slot_of[body.handle.index] = self._slot_of.pop(old.index)
 
     def _grow(self) -> None:
         size = len(self.table.modes)
@@ -217,6 +225,20 @@ def mass_properties(masses: Iterable[float], inertias: Floats) -> list[rapier3d.
     ]
 
 
-def _unpacked(records: list[bytes], width: int) -> Any:
-    """The 32-bit floats that end each of Rapier's records: thrice as fast as asking for tuples."""
-    return np.frombuffer(b"".join(records), "<f4").reshape(len(records), -1)[:, -width:]
+@kernel
+def _follow(table: Table, slots: Longs, poses: Floats, dt: float) -> None:
+    """Take new poses, rotation first, and the mean velocities that they imply."""
+    for row, slot in enumerate(slots):
+        old, new = (
+            (table.poses[slot, 3], table.poses[slot, 4], table.poses[slot, 5]),
+            load(poses, row),
+        )
+        old_w, new_w = table.poses[slot, 6], poses[row, 3]
+        turn = add_scaled(add_scaled(cross(old, new), new, old_w), old, -new_w)
+        rate = math.copysign(2.0 / dt, dot(old, new) + old_w * new_w)
+        for axis in range(3):
+            table.velocities[slot, axis] = (poses[row, 4 + axis] - table.poses[slot, axis]) / dt
+            table.velocities[slot, 3 + axis] = rate * turn[axis]
+            table.poses[slot, axis] = poses[row, 4 + axis]
+        for axis in range(4):
+            table.poses[slot, 3 + axis] = poses[row, axis]

@@ -4,19 +4,22 @@ Hard contacts are found by the jolts that they give. Contact force events would 
 world's one event handler, and fire for every pile.
 """
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 import rapier3d
 
-from windthrow.adapters.rapier.bodies import Bodies, Body, Mode, Motion, velocity_of
+from windthrow.adapters.rapier.bodies import Bodies, Body, Mode, Motion, Table, velocity_of
 from windthrow.adapters.rapier.settings import Settings
-from windthrow.core.arrays import Floats, Vec3
+from windthrow.core.arrays import Floats, Longs, Vec3
+from windthrow.core.kernel import kernel
 from windthrow.geometry.vectors import add, cross, dot, length, sub
 
 _JOLT = 0.5  # of the impact speed: a body whose velocity changed less is not looked at
 _TOUCHING = 0.01  # m
+_STEPS_A_WEIGHING = 4  # between looks at what heavy bodies rest on
 _AT_REST = np.zeros(6)
 
 
@@ -47,7 +50,7 @@ class Contacts:
         # The velocities of the user's awake bodies, after the last step and before it.
         self._others: dict[rapier3d.RigidBodyHandle, Floats] = {}
         self._earlier_others = self._others
-        self._turn = 0
+        self._steps = 0
 
     def hard(self, motion: Motion, fall: Vec3) -> list[Contact]:
         """The hardest contacts of the step that led to `motion`, in which gravity added `fall`."""
@@ -63,28 +66,32 @@ class Contacts:
 
     def heavy(self, motion: Motion, gravity: float) -> Contact | None:
         """The strongest contact of a body that could crush its own leaves. They take turns."""
+        self._steps += 1
+        turn, wait = divmod(self._steps, _STEPS_A_WEIGHING)
+        if wait or not motion.bodies:
+            return None
         table, slots = self._bodies.table, motion.slots
         heavy = table.masses[slots] * gravity > table.strengths[slots]
         rows = np.flatnonzero(heavy & (table.modes[slots] == Mode.DEBRIS))
         if not len(rows) or not self._settings.max_impacts:
             return None
-        self._turn += 1
-        return self._strongest(motion.bodies[rows[self._turn % len(rows)]].rigid, motion)
+        return self._strongest(motion.bodies[rows[turn % len(rows)]].rigid, motion)
 
     def _own_jolts(self, motion: Motion, fall: Vec3) -> Iterator[_Jolt]:
         if not motion.bodies:
             return
         table = self._bodies.table
-        change = table.velocities[motion.slots] - motion.earlier
-        change[:, :3] -= fall
-        change[:, 3:] *= 0.5 * table.radii[motion.slots, None]
-        squared = np.einsum("ij,ij->i", change, change)
-        rows = np.flatnonzero(squared > (_JOLT * self._settings.impact_speed) ** 2)
-        masses = table.masses[motion.slots[rows]]
-        energies = masses * squared[rows]
-        for index in np.argsort(-energies, kind="stable")[: self._settings.max_impacts].tolist():
-            impulse = masses[index] * length(change[rows[index]].tolist())
-            yield _Jolt(energies[index], float(impulse), motion.bodies[rows[index]].rigid)
+        least = self._settings.impact_speed
+        energies = _jolt_energies(table, motion.slots, motion.earlier, fall, least)
+        rows = np.flatnonzero(energies)
+        for row in rows[np.argsort(-energies[rows])[: self._settings.max_impacts]].tolist():
+            # The mean over the step holds only part of a jolt that came late in it.
+            body, slots = motion.bodies[row], motion.slots[row : row + 1]
+            linear, angular = velocity_of(body.rigid)
+            table.velocities[body.slot] = linear + angular
+            energy = _jolt_energies(table, slots, motion.earlier[row : row + 1], fall, least)[0]
+            if energy:
+                yield _Jolt(energy, math.sqrt(energy * table.masses[body.slot]), body.rigid)
 
     def _other_jolts(self, motion: Motion, fall: Vec3) -> Iterator[_Jolt]:
         for handle in motion.others:
@@ -128,6 +135,23 @@ class Contacts:
         if body is not None and len(rows := np.flatnonzero(motion.slots == body.slot)):
             return Side(body, body.rigid, motion.earlier[rows[0]])
         return Side(body, None, _AT_REST)
+
+
+@kernel
+def _jolt_energies(table: Table, slots: Longs, earlier: Floats, fall: Vec3, least: float) -> Floats:
+    """Each body's mass times the square of its change of velocity; 0 where that is slight."""
+    energies = np.zeros(len(slots))
+    for row, slot in enumerate(slots):
+        squared, lever = 0.0, 0.5 * table.radii[slot]
+        for axis in range(3):
+            slide = table.velocities[slot, axis] - earlier[row, axis] - fall[axis]
+            turn = lever * (table.velocities[slot, 3 + axis] - earlier[row, 3 + axis])
+            squared += slide * slide + turn * turn
+        # A long body can meet the ground fast at one end, and change its own speed little.
+        slight = least * (_JOLT if table.strengths[slot] < math.inf else 1.0)
+        if squared > slight * slight:
+            energies[row] = table.masses[slot] * squared
+    return energies
 
 
 def _in_world(

@@ -6,10 +6,10 @@ import numpy as np
 
 from windthrow.adapters.rapier.bodies import Bodies, Body, set_velocity, velocity_of
 from windthrow.adapters.rapier.contacts import Contact
+from windthrow.adapters.rapier.pushes import nudge, wobble
 from windthrow.adapters.rapier.structure import Structure, can_break
 from windthrow.fracture import Blast
 from windthrow.geometry.vectors import add_scaled, dot, length, scale, sub, unit
-from windthrow.adapters.rapier.pushes import nudge, wobble
 
 _SHATTERING_SPEED = 8.0  # m/s at which stone that stops dead breaks into all its pieces
 _FOLLOW_THROUGH = 0.7  # of the velocity lost in a contact, what comes back if a side gave way
@@ -43,7 +43,7 @@ def crush(contact: Contact, dt: float) -> None:
     for body in _breakable_sides(contact):
         leaf = body.owner._leaf
         if contact.impulse / (contact.spots * dt) > leaf.strength:
-            body.owner._strike(body, _blast(body.owner, contact, 0.5 * leaf.size, _OVERKILL))
+            body.owner._strike(body, _blast(body.owner, contact, 0.7 * leaf.size, _OVERKILL))
 
 
 def _breakable_sides(contact: Contact) -> list[Body]:

@@ -23,11 +23,11 @@ from windthrow.adapters.rapier.settings import Settings
 from windthrow.adapters.rapier.structure import Shared, Structure, can_break
 from windthrow.adapters.rapier.trees import Hinge, TreeBody, way_down
 from windthrow.core.arrays import Vec3
-from windthrow.core.checks import direction3, number
+from windthrow.core.checks import direction3, number, positive
 from windthrow.core.errors import WindthrowError
 from windthrow.fracture import Blow, Breakable, Island, Projectile
 from windthrow.fracture.damage.blows import as_blow, corners
-from windthrow.geometry.vectors import add_scaled, length, scale
+from windthrow.geometry.vectors import add_scaled, length, scale, sub
 from windthrow.trees import Felled, GrownTree
 
 
@@ -145,7 +145,7 @@ class Physics:
         """Follow one step of the world, and return all that has happened since the last call."""
         dt, gravity = self.world.integration_parameters.dt, self.world.gravity.to_tuple()
         fall = scale(gravity, dt)
-        motion = self._bodies.read()
+        motion = self._bodies.read(dt)
         moving = {body.owner for body in motion.bodies}
         for target in self._moving - moving:
             target.moving = False
@@ -183,6 +183,17 @@ class Physics:
             loose += body.owner._strike(body, blow) if can_break(body) else [body]
         pushes.throw(self._bodies, loose, blow, push)
 
+    def bore(self, a: ArrayLike, b: ArrayLike, radius: float, *, push: float = 5.0) -> None:
+        """Bore a channel from `a` to `b` through every structure; the plugs leave at `push` m/s."""
+        a, b, radius = world_vector("a", a), world_vector("b", b), positive("radius", radius)
+        along = direction3("the way from a to b", sub(b, a))
+        thrown = scale(along, number("push", push, 0, FARTHEST))
+        slots = pushes.within(self._bodies.table, (a, b, b), radius)
+        for body in [self._bodies.by_slot[slot] for slot in slots.tolist()]:
+            if isinstance(body.part, Island):
+                for plug in body.owner._bore(body, a, b, radius):
+                    pushes.nudge(self._bodies, plug, thrown)
+
     def settle(self, structure: Structure) -> None:
         """Let the next steps break what is overloaded, as they do by themselves after damage."""
         if self._structures.get(structure.breakable) is structure:
@@ -206,7 +217,7 @@ class Physics:
         start, along = world_vector("origin", origin), direction3("direction", direction)
         reach = FARTHEST if max_distance == math.inf else number("max_distance", max_distance, 0)
         among = filter or rapier3d.QueryFilter().exclude_sensors()
-        found = self._queries().cast_ray_and_get_normal(
+        found = self._bodies.queries().cast_ray_and_get_normal(
             rapier3d.Ray(start, along), min(reach, FARTHEST), True, among
         )
         if found is None:
@@ -219,12 +230,6 @@ class Physics:
             leaf = body.owner.breakable.leaf_at(inside, island=body.part)
         normal = crossing.normal.to_tuple()
         return Pick(body.owner if body else None, leaf, point, normal, crossing.toi, collider)
-
-    def _queries(self) -> rapier3d.QueryPipeline:
-        if self._bodies.queries_are_stale:
-            self.world.update_query_pipeline()
-            self._bodies.queries_are_stale = False
-        return self.world.query_pipeline
 
     def _vanish(self, body: Body) -> None:
         fragments = body.part.fragments if isinstance(body.part, Island) else ()
@@ -239,6 +244,6 @@ class Physics:
         """The one of `bodies` whose surface is nearest to `point`, if there are any."""
         handles = {body.handle for body in bodies}
         among = rapier3d.QueryFilter(predicate=lambda _, collider: collider.parent in handles)
-        found = self._queries().project_point(point, True, among, radius + 0.01)
+        found = self._bodies.queries().project_point(point, True, among, radius + 0.01)
         body = found and self._bodies.of_collider(found[0])
         return [body] if body else []

@@ -1,6 +1,9 @@
 """Which bodies a blow reaches, and how it throws them."""
 
+from itertools import chain
+
 import numpy as np
+import rapier3d
 
 from windthrow.adapters.rapier.bodies import Bodies, Body, Mode, Table, velocity_of
 from windthrow.core.arrays import Longs, Vec3
@@ -16,7 +19,9 @@ from windthrow.fracture.damage.distances import (
 )
 from windthrow.geometry.vectors import add, add_scaled, dot, length, load, scale, sub, unit
 
-_SCATTER = 0.3  # how far a thrown body strays from the blow's own direction, in radians or so
+# The ways to try: with the blow or against it, and by how much a body strays from that.
+_TRIES = (1.0, 0.3), (1.0, 1.0), (-1.0, 0.5), (-1.0, 1.0), (0.0, 1.0), (0.0, 1.0)
+_FIXED = rapier3d.QueryFilter.only_fixed().exclude_sensors()
 
 
 @kernel
@@ -42,9 +47,22 @@ def throw(bodies: Bodies, struck: list[Body], blow: Blow, push: float) -> None:
         if gap <= blow.radius:
             speed = push * (1.0 - 0.5 * gap / reach) * min(1.0, reach / radius) ** 3
             away = vars(blow).get("direction") or _away_from(triangle, center)
-            stray = wobble(body, 0)
-            spin = scale(wobble(body, 1), speed / radius)
-            nudge(bodies, body, scale(unit(add_scaled(away, stray, _SCATTER)), speed), spin)
+            way = _way_out(bodies, body, away, 2.0 * radius + 0.5 * blow.radius)
+            nudge(bodies, body, scale(way, speed), scale(wobble(body, 1), speed / radius))
+
+
+def _way_out(bodies: Bodies, body: Body, away: Vec3, room: float) -> Vec3:
+    """About `away`; or where something fixed is in the way, back out of the crater."""
+    center, queries = bodies.frame(body).position, bodies.queries()
+    ways = (
+        unit(add_scaled(scale(away, sign), wobble(body, attempt), scatter))
+        for attempt, (sign, scatter) in enumerate(_TRIES)
+    )
+    first = next(ways)
+    for way in chain([first], ways):
+        if queries.cast_ray(rapier3d.Ray(center, way), room, True, _FIXED) is None:
+            return way
+    return first
 
 
 def nudge(bodies: Bodies, body: Body, velocity: Vec3, spin: Vec3 = (0.0, 0.0, 0.0)) -> None:

@@ -13,6 +13,7 @@ from windthrow.fracture import Bake, Fragment
 from windthrow.fracture.damage.graph import graph_of
 from windthrow.geometry.vectors import sub
 
+_PLUG_FIT = 0.75  # of its true size, at which a plug does not jam in its channel
 _CACHE: WeakKeyDictionary[Bake, dict[float, "Shapes"]] = WeakKeyDictionary()
 
 
@@ -69,7 +70,8 @@ def shapes_of(bake: Bake, scale: float) -> Shapes:
 
 
 def plug_shape(plug: Fragment, scale: float) -> rapier3d.SharedShape:
-    return _joined([(ZERO, inset_shape(points)) for points in _about_center(plug, scale)])
+    hulls = _about_center(plug, _PLUG_FIT * scale)
+    return _joined([(ZERO, convex_shape(points)) for points in hulls])
 
 
 def _about_center(fragment: Fragment, scale: float) -> list[Floats]:

@@ -20,7 +20,7 @@ from windthrow.adapters.rapier.bodies import (
 from windthrow.adapters.rapier.events import Broke, Event, Vanished
 from windthrow.adapters.rapier.frames import ZERO, Frame, carried
 from windthrow.adapters.rapier.settings import Settings
-from windthrow.adapters.rapier.shapes import plug_shape, shapes_of
+from windthrow.adapters.rapier.shapes import Shapes, plug_shape, shapes_of
 from windthrow.core.arrays import Floats, Ints, Vec3, frozen
 from windthrow.fracture import Bake, Blow, Breakable, Breakage, Fragment, Island, Split
 from windthrow.fracture.damage.graph import graph_of
@@ -64,7 +64,9 @@ class Structure:
         self._plugs: dict[int, Body] = {}  # by index among the breakable's plugs
         self._slots = np.full(len(breakable.bake.hierarchy), -1)  # for each node that is shown
         self._offsets = np.zeros((len(self._slots), 3))  # of those nodes on their bodies
-        self._shapes = shapes_of(breakable.bake, placement.scale)
+        self._shapes = shapes_of(breakable._intact, placement.scale)
+        if breakable.bake is not breakable._intact:
+            self._shapes = Shapes(breakable.bake, placement.scale, like=self._shapes)
         self._leaf = _typical_leaf(breakable, placement.scale)
 
     @property
@@ -171,6 +173,23 @@ class Structure:
             self._events.append(Broke(self, centers, normals, areas, breakage.detached))
         return [body for split in breakage.splits for body in self._split(split)]
 
+    def _bore(self, body: Body, a: Vec3, b: Vec3, radius: float) -> list[Body]:
+        """Bore one body, and return the bodies of the plugs."""
+        frame, velocity, before = self._table.frame(body), velocity_of(body.rigid), self.bake
+        channel = frame.to_model(a), frame.to_model(b), radius / self.scale
+        breakage = self.breakable.bore(*channel, island=body.part)
+        if not breakage:
+            return []
+        self._note_damage(body)
+        if self.bake is not before:
+            self._shapes = Shapes(self.bake, self.scale, like=self._shapes)
+            reshaped = self.bake.volumes != before.volumes
+            self._table.detach(body, [node for node in body.colliders if reshaped[node]])
+        self._apply(breakage, frame)
+        count = len(self.breakable.plugs)
+        keys = [~index for index in range(count - len(breakage.plugs), count)]
+        return self._release(keys, breakage.plugs, frame, velocity)
+
     def _split(self, split: Split) -> list[Body]:
         parent = self._islands.get(split.before)
         if parent is None:  # it has vanished
@@ -266,9 +285,14 @@ class Structure:
 
     def _radius(self, part: Island | Fragment) -> float:
         """Of a ball about the part's centre that holds it, in the world."""
-        bounds = self.bake.bounds[list(part.fragments)] if isinstance(part, Island) else part.bounds
-        reach = np.abs(bounds - part.center).reshape(-1, 3).max(axis=0)
-        return math.hypot(*reach.tolist()) * self.scale
+        if isinstance(part, Island) and len(part.fragments) > 1:
+            bounds = self.bake.bounds[list(part.fragments)]
+            low, high = bounds[:, 0].min(axis=0).tolist(), bounds[:, 1].max(axis=0).tolist()
+        else:
+            whole = self.bake.bounds[part.fragments[0]] if isinstance(part, Island) else part.bounds
+            low, high = whole.tolist()
+        center = part.center.tolist()
+        return math.hypot(*map(max, sub(center, low), sub(high, center))) * self.scale
 
 
 def can_break(body: Body) -> bool:

@@ -12,10 +12,11 @@ from windthrow.core.arrays import Floats, Ints, Longs, Vec3, frozen
 from windthrow.core.checks import positive, vector3
 from windthrow.core.errors import WindthrowError
 from windthrow.fracture.baked import Bake
+from windthrow.fracture.bore import Bored, bored
 from windthrow.fracture.damage import reach, state
 from windthrow.fracture.damage.anchors import anchored_leaves
 from windthrow.fracture.damage.blows import Blow, as_blow
-from windthrow.fracture.damage.graph import graph_of
+from windthrow.fracture.damage.graph import Graph, bored_graph, graph_of
 from windthrow.fracture.damage.islands import Island, Partition, Split, in_order
 from windthrow.fracture.damage.reserves import MARGIN, AsBuilt
 from windthrow.fracture.damage.stress import FINE, ROUGH, Case, Loads, Statics, usage_of
@@ -51,6 +52,12 @@ class Breakable:
     stands until it is damaged, however spindly it is.
     """
 
+    _bake: Bake
+    _graph: Graph
+    _health: Floats
+    _anchored: Longs
+    _bores: tuple[state.Bore, ...]
+    _plugs: tuple[Fragment, ...]
     _settling: Iterator[int | Longs] | None  # the collapse that is under way
     _settled_for: Case | None
     _reserves: tuple[Vec3, Floats] | None  # for one gravity
@@ -134,6 +141,31 @@ class Breakable:
         self._weakened |= bool(wear.any())
         return self._break(np.sort(bonds[broken]))
 
+    def bore(
+        self, a: ArrayLike, b: ArrayLike, radius: float, *, island: Island | None = None
+    ) -> Breakage:
+        """Take a channel from `a` to `b` out of every island, or out of `island` alone.
+
+        This instance gets a private copy of its bake. A leaf wholly in the channel comes loose.
+        """
+        a, b, radius = vector3("a", a), vector3("b", b), positive("radius", radius)
+        near = reach.leaves_near(self._graph, self._scope(island), (a, b, b), 2.0 * radius)
+        result = bored(self._bake, a, b, radius, near.tolist())
+        leaves = np.union1d(result.leaves, result.swallowed).astype(np.int64)
+        if not len(leaves):
+            return self._breakage(_NO_BONDS, [])
+        if result.leaves:
+            self._bores += (state.Bore(a, b, radius, result.leaves),)
+            self._take(result)
+        pairs, swallowed = self._graph.bond_pairs, np.array(result.swallowed, np.int64)
+        gone = (self._bake.bonds.areas == 0.0) | np.isin(pairs, swallowed).any(axis=1)
+        bonds = np.flatnonzero(gone & (self._health > 0.0))
+        self._health[bonds], self._anchored = 0.0, np.setdiff1d(self._anchored, swallowed)
+        self._weakened, self._settling, self._reserves = True, None, None
+        self._partition.reshape(self._graph, self._anchored)
+        splits = self._partition.update(np.union1d(leaves, pairs[bonds]), reshaped=True)
+        return self._breakage(bonds, splits, result.plugs)
+
     def loads(
         self, gravity: ArrayLike = _GRAVITY, *, added: Iterable[Sequence[ArrayLike]] = ()
     ) -> Loads:
@@ -189,13 +221,22 @@ class Breakable:
         return f"Breakable({leaves:,} leaves, {islands:,} island{'s' * (islands != 1)})"
 
     def _reset(self, saved: state.State) -> None:
-        self._bake, self._graph = self._intact, graph_of(self._intact)
+        replayed: list[Bored] = []  # first, since a damaged bore must change nothing
+        for bore in saved.bores:
+            replayed.append(bored(replayed[-1].bake if replayed else self._intact, *bore))
+        self._bake, self._graph, self._plugs = self._intact, graph_of(self._intact), ()
+        for result in replayed:
+            self._take(result)
         self._health, self._anchored, self._bores = saved
-        self._plugs: tuple[Fragment, ...] = ()
         density = self._substance.density
         self._partition = Partition(self._graph, self._health, self._anchored, density)
         self._weakened = True  # since the stress was last looked at
         self._settling = self._settled_for = self._reserves = None
+
+    def _take(self, result: Bored) -> None:
+        self._bake, self._plugs = result.bake, self._plugs + result.plugs
+        if result.leaves:
+            self._graph = bored_graph(self._graph, result.bake, result.leaves)
 
     def _scope(self, island: Island | None) -> reach.Scope:
         label = reach.ANY_ISLAND if island is None else self._partition.label_of(island)
@@ -245,7 +286,7 @@ class Breakable:
                 self._health[bonds], self._weakened = 0.0, True
                 self._partition.update(self._graph.bond_pairs[bonds].ravel())
                 yield bonds
-            together = max(0.4, together - 0.1)  # a crack starts at one place, and then runs
+            together = max(0.1, together * 0.75)  # a crack starts at one place, and then runs
 
     def _usage(self, forces: Floats, torques: Floats, case: Case) -> Generator[int, None, Floats]:
         """Cracked bonds are weaker, and reinforced ones stronger."""

@@ -1,5 +1,6 @@
 """A bake as the arrays that the damage kernels read. It is built once and shared by instances."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -40,11 +41,24 @@ _GRAPHS: WeakKeyDictionary[Bake, Graph] = WeakKeyDictionary()
 
 def graph_of(bake: Bake) -> Graph:
     if bake not in _GRAPHS:
-        _GRAPHS[bake] = _build(bake)
+        _GRAPHS[bake] = _build(bake, _hull_arrays(bake, bake.hierarchy.leaves))
     return _GRAPHS[bake]
 
 
-def _build(bake: Bake) -> Graph:
+def bored_graph(graph: Graph, bake: Bake, changed: Iterable[int]) -> Graph:
+    """The graph of `bake`, which is that of `graph` with the `changed` leaves bored."""
+    ranges, starts, points = _hull_arrays(bake, changed)
+    kept = (ranges[:, 0] == ranges[:, 1])[:, None]
+    hulls = (
+        np.where(kept, graph.hull_ranges, ranges + len(graph.hull_starts) - 1),
+        np.append(graph.hull_starts[:-1], starts + len(graph.hull_points)),
+        np.concatenate([graph.hull_points, points]),
+    )
+    _GRAPHS[bake] = _build(bake, hulls)
+    return _GRAPHS[bake]
+
+
+def _build(bake: Bake, hulls: tuple[Longs, Longs, Floats]) -> Graph:
     hierarchy, pairs = bake.hierarchy, bake.bonds.pairs.astype(np.int64)
     ends, areas = pairs.ravel(), bake.bonds.areas
     order = np.argsort(ends, kind="stable")
@@ -63,14 +77,14 @@ def _build(bake: Bake) -> Graph:
         bake.bonds.normals.copy(),
         np.maximum(areas, _THINNEST * np.sort(areas)[len(areas) * 3 // 4 :][:1]),
         areas * np.sqrt(areas) < _SLIGHT * bake.volumes[pairs].min(axis=1),
-        *_hull_arrays(bake),
+        *hulls,
     )
 
 
-def _hull_arrays(bake: Bake) -> tuple[Longs, Longs, Floats]:
+def _hull_arrays(bake: Bake, leaves: Iterable[int]) -> tuple[Longs, Longs, Floats]:
     ranges = np.zeros((len(bake.hierarchy), 2), np.int64)
     hulls: list[Floats] = []
-    for leaf in bake.hierarchy.leaves:
+    for leaf in leaves:
         ranges[leaf, 0] = len(hulls)
         hulls += bake.fragment(leaf).hulls
         ranges[leaf, 1] = len(hulls)

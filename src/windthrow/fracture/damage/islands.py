@@ -42,18 +42,17 @@ class Partition:
     """The islands of one instance, kept up to date at a cost that follows what breaks off."""
 
     def __init__(self, graph: Graph, health: Floats, anchored: Longs, density: float) -> None:
-        self.graph = graph
         self.owners = np.zeros(len(graph.parents), np.int64)
         self.islands: dict[int, Island] = {}  # by label
         self._health, self._density = health, density
         self._searches = np.full(len(graph.parents), -1, np.int64)
         self._next_label = 1
-        self.anchor(anchored)
+        self.reshape(graph, anchored)
         self._divide(graph.roots, graph.leaves, always=True)
 
-    def anchor(self, leaves: Longs) -> None:
-        """Set the anchors that islands made from now on are held by."""
-        self._holds = _with_ancestors(self.graph.parents, leaves)
+    def reshape(self, graph: Graph, anchored: Longs) -> None:
+        """Take new masses and anchors. An `update` must follow on the leaves that changed."""
+        self._graph, self._holds = graph, _with_ancestors(graph.parents, anchored)
 
     def label_of(self, island: Island) -> int:
         if isinstance(island, Island) and island.fragments[0] < len(self.owners):
@@ -82,7 +81,7 @@ class Partition:
         return [Split(before, tuple(in_order(parts[before]))) for before in in_order(list(parts))]
 
     def _divide(self, fragments: Longs, seeds: Longs, always: bool) -> tuple[Island, ...]:
-        graph = self.graph
+        graph = self._graph
         if _relabel(graph, self._health, self.owners, self._searches, seeds, self._next_label):
             self._next_label += len(seeds)
         elif not always:

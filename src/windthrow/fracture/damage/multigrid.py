@@ -26,7 +26,8 @@ from windthrow.fracture.damage.inertia import (
 
 _DENSE_NODES = 20  # a system this small is solved directly
 _STRONG = 0.3  # nodes pair up only by a spring with this share of the stiffest that either has
-_MAX_STEPS = 300
+_NEGLIGIBLE = 1e-6  # of the loads
+_MAX_STEPS = 1000
 
 
 class Level(NamedTuple):
@@ -56,10 +57,11 @@ class Solver:
         """Move `motions` towards rest, a step at each yield.
 
         It ends when the forces and torques that are left over add up, as magnitudes, to at most
-        `tolerance` of those of the loads.
+        `tolerance` of the loads and of what was left over at first. Stresses are by then some fifty
+        times as good as that.
         """
         residual = loads - _resistance(self._levels[0], motions)
-        goal = tolerance * _total(loads)
+        goal = max(tolerance * min(_total(loads), _total(residual)), _NEGLIGIBLE * _total(loads))
         direction, response = np.zeros_like(loads), np.zeros_like(loads)
         for _ in range(_MAX_STEPS):
             if _total(residual) <= goal:
@@ -136,14 +138,18 @@ def _assemble(count: int, pairs: Longs, springs: Floats) -> Level:
 
 @kernel
 def _pair_up(level: Level) -> Longs:
-    """A group for each node, and last the ground's. Nodes left over join a stiff neighbour."""
+    """A group for each node, and last the ground's.
+
+    A node that is left over joins its stiffest neighbour, be that the ground. To join anything else
+    would tie a loose part to a fixed one, and hide from the coarse level how freely it moves.
+    """
     count = len(level.starts) - 1
     stiffest, closest = np.zeros(count + 1), np.full(count + 1, -1)
     for node in range(count):
         for spring in range(level.starts[node], level.starts[node + 1]):
             upper, stiffness = level.uppers[spring], level.springs[spring, 0]
             for one, other in ((node, upper), (upper, node)):
-                if upper < count and stiffness > stiffest[one]:
+                if stiffness > stiffest[one]:
                     stiffest[one], closest[one] = stiffness, other
     groups, made = np.full(count + 1, -1), 0
     for node in range(count):
@@ -156,12 +162,15 @@ def _pair_up(level: Level) -> Longs:
         if partner >= 0:
             groups[node] = groups[partner] = made
             made += 1
-    for node in range(count + 1):
-        if groups[node] < 0 and closest[node] >= 0:
+    for node in range(count):
+        if groups[node] < 0 and 0 <= closest[node] < count:
             groups[node] = groups[closest[node]]
+            if groups[node] < 0:
+                groups[node] = groups[closest[node]] = made
+                made += 1
+    for node in range(count + 1):
         if groups[node] < 0:
             groups[node] = made
-            made += 1
     return groups
 
 

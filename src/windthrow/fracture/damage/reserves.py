@@ -57,7 +57,8 @@ class AsBuilt:
         pairs, slight = self.graph.bond_pairs, self.graph.bond_is_slight
         around = np.zeros(len(self.graph.parents))
         np.maximum.at(around, pairs[~slight].ravel(), np.repeat(usage[~slight], 2))
-        chosen = slight & (usage > _MAKESHIFT * around[pairs].max(axis=1))
+        chosen: Bools = slight & (usage > _MAKESHIFT * around[pairs].max(axis=1))
         for _ in range(3):
-            chosen = np.isin(pairs, pairs[chosen]).any(axis=1)
-        return np.logical_or(chosen, slight)
+            chosen[:] = np.isin(pairs, pairs[chosen]).any(axis=1)
+        chosen |= slight
+        return chosen

@@ -19,7 +19,7 @@ class Bore(NamedTuple):
     a: Vec3
     b: Vec3
     radius: float
-    leaves: tuple[int, ...]  # those that it was let loose on
+    leaves: tuple[int, ...]  # those that it changed
 
 
 class State(NamedTuple):
@@ -105,7 +105,9 @@ def decode(data: bytes, digest: str, leaves: Longs, bonds: int) -> State:
     for _ in range(reader.count()):
         ax, ay, az, bx, by, bz, radius = reader.take("<f8", 7).tolist()
         bored = reader.take("<u4", reader.count())
-        reader.expect(radius > 0.0 and np.isin(bored, leaves).all())
+        reader.expect(
+            radius > 0.0 and (ax, ay, az) != (bx, by, bz) and np.isin(bored, leaves).all()
+        )
         bores.append(Bore((ax, ay, az), (bx, by, bz), radius, tuple(bored.tolist())))
     reader.finish()
     return State(health, leaves[anchored], tuple(bores))

@@ -28,7 +28,7 @@ from windthrow.fracture.damage.multigrid import Solver
 from windthrow.fracture.damage.substance import Substance
 from windthrow.geometry.vectors import add_scaled, cross, dot, length, load, scale, store, sub
 
-FINE, ROUGH = 1e-6, 1e-2  # tolerances: for reporting loads, and for finding what fails
+FINE, ROUGH = 1e-6, 0.2  # tolerances: for reporting loads, and for finding what fails
 _FRICTION = 0.6  # shear strength gained for each pascal that presses a bond shut
 _SETUP_STEPS = 6  # setting up a solve costs about as much as this many of its steps
 
