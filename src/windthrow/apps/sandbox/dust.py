@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from windthrow import Material
 from windthrow.adapters.panda3d import Scene
-from windthrow.apps.sandbox.shading import Table, cards, glsl, never_cull
+from windthrow.apps.sandbox.nodes import Table, cards, glsl, never_cull
 from windthrow.core.arrays import Vec3
 
 _MOST = 512  # particles; the newest replace the oldest

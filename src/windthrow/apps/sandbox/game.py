@@ -218,11 +218,12 @@ class Game:
 
     def _present(self, app: App) -> None:
         """The world is drawn under the loading screen too, which compiles its shaders."""
-        self.world.present(self.tool, app.dt)
-        self.hud.show(not self.covered)
+        covered = self.covered
+        self.world.present(self.tool, app.dt, covered=covered)
+        self.hud.show(not covered)
         self.hud.select(TOOLS.index(self.tool))
         self.hud.update(app.dt)
-        if self.covered:
+        if covered:
             self.title.show_progress(self.far.progress, self.far.waiting_for or "almost there")
         else:
             self.title.hide()

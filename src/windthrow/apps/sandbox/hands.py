@@ -8,6 +8,7 @@ from panda3d.core import LQuaternionf, NodePath
 
 from windthrow import Material, Mesh
 from windthrow.adapters.panda3d import Scene
+from windthrow.apps.sandbox.nodes import show
 from windthrow.apps.sandbox.player import Player
 from windthrow.apps.scenes.lathe import lathe
 
@@ -52,11 +53,8 @@ class Hands:
         pose[:2] += 0.012 * math.sin(1.3 * player.stride), 0.008 * math.sin(2.6 * player.stride)
         _pose(self._eye, *player.eye, player.pitch, player.yaw, 0.0)
         for name, model in self._models.items():
-            if name == tool:
-                model.show()
-                _pose(model, *pose)
-            else:
-                model.hide()
+            show(model, name == tool)
+        _pose(self._models[tool], *pose)
 
 
 def _pose(node: NodePath, *pose: float) -> None:

@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 from windthrow.apps.sandbox import artwork
 from windthrow.apps.sandbox.artwork import GOLD, PAPER
-from windthrow.apps.sandbox.shading import texture_of
+from windthrow.apps.sandbox.nodes import show, texture_of
 
 CONTROLS = (
     ("W A S D", "walk"),
@@ -55,12 +55,12 @@ class Hud:
 
     def show(self, shown: bool) -> None:
         for layer in self._layers:
-            _show(layer, shown)
+            show(layer, shown)
 
     def select(self, chosen: int) -> None:
         for index, (plain, lit) in enumerate(self._slots):
-            _show(plain, index != chosen)
-            _show(lit, index == chosen)
+            show(plain, index != chosen)
+            show(lit, index == chosen)
 
     def notify(self, words: str) -> None:
         self._notice.remove_node()
@@ -109,16 +109,9 @@ class TitleScreen:
 
     def _choose(self, page: NodePath | None) -> None:
         for node in (self._root, self._backdrop):
-            _show(node, page is not None)
+            show(node, page is not None)
         for node in (self._menu, self._loading):
-            _show(node, node is page)
-
-
-def _show(node: NodePath, shown: bool) -> None:
-    if shown:
-        node.show()
-    else:
-        node.hide()
+            show(node, node is page)
 
 
 def _card(parent: NodePath, image: Image.Image, x: float, y: float) -> NodePath:

@@ -4,6 +4,7 @@ Saved rubble lies on this ground, so it has the same bits on every machine and m
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -64,6 +65,7 @@ def ground_of(seed: int, key: Key) -> Ground:
     return Ground(key, heights[inner], normals, road[inner], woods[inner])
 
 
+@lru_cache(maxsize=256)
 def site_level(seed: int, key: Key) -> float:
     """The height of the level ground in the middle of a tile that has a site."""
     x, z = (np.array([value]) for value in grid.middle(key))

@@ -11,7 +11,7 @@ from typing import Any
 from windthrow import Mesh
 from windthrow.adapters.panda3d import Detail, Shadows, draws_in_software, open_window
 from windthrow.apps.sandbox.game import Game, Options
-from windthrow.apps.sandbox.tour import Report, play_tour
+from windthrow.apps.sandbox.recorder import Report, play_tour
 from windthrow.streaming import SaveFile
 
 _FINE = Options(

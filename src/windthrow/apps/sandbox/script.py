@@ -19,6 +19,7 @@ FILM, CUT = "film", "cut"
 # that must be taken of it.
 Frames = Iterator[str]
 
+_LOOKOUT = (3.0, 27.0)
 _LONGEST_WALK = 20.0  # seconds, after which a walker who is stuck gives up
 
 
@@ -29,65 +30,67 @@ class Script:
         self._send, self._game = base.messenger.send, game
 
     def frames(self) -> Frames:
-        yield CUT
+        yield from self._wait(0.05, CUT)
         yield from self._load(CUT)
+        yield from self._tap("3", CUT)
+        yield from self._walk(_LOOKOUT, FILM)
+        yield from self._look_out("intact")
         yield from self._fell_a_tree()
         yield from self._bring_down_the_tower()
+        yield from self._look_out("ruined")
         yield from self._travel()
+        yield from self._look_out("returned")
+        yield from self._wait(1.2, FILM)
         yield from self._tap("escape", "menu")
 
     def _fell_a_tree(self) -> Frames:
-        yield from self._tap("3", CUT)
-        yield from self._aim((1, 5, 0), 0.1, CUT)
-        yield "start"
-        yield from self._walk((3, 27), FILM)
-        yield from self._walk((-10.4, 17.6), CUT)
-        yield from self._aim((-10, 1.0, 15), 0.3, CUT)
+        """It falls away from the axe, and so across the wall."""
+        yield from self._walk((-10.6, 19.9), CUT)
+        yield from self._aim((-10, 1.0, 17), 0.3)
+        grove = self._game.world.woods.groves[grid.HOME]
+        parts = len(grove.own)
         for stroke in range(3):
-            if self._game.world.woods.groves[grid.HOME].own:
-                break
-            yield from self._wait(0.3, FILM)
-            yield from self._tap("mouse1", FILM)
-            yield from self._wait(0.1, FILM)
-            yield FILM if stroke else "chop"
-        yield from self._walk((-3.0, 21.5), CUT)
-        yield from self._aim((-9, 4.5, 8), 0.1, CUT)
-        yield from self._wait(3.0, FILM)
+            if len(grove.own) == parts:
+                yield from self._wait(0.2, FILM)
+                yield from self._tap("mouse1", FILM)
+                yield from self._wait(0.2, FILM)
+                yield FILM if stroke else "chop"
+        yield from self._walk((-17, 18.5), CUT)
+        yield from self._aim((-7, 4.5, 7), 0.1)
+        yield from self._wait(3.6, FILM)
         yield "felled"
 
     def _bring_down_the_tower(self) -> Frames:
         yield from self._tap("2", CUT)
-        yield from self._walk((26, 8), CUT)
-        for target in ((10.6, 2.6, -1.6), (11, 2.6, -4.8)):
-            yield from self._aim(target, 0.2, CUT)
-            yield from self._wait(0.3, FILM)
-            yield from self._tap("mouse1", FILM)
-            yield from self._wait(0.6, FILM)
+        for waypoint in ((-12, 22), (4, 21), (20, 19)):
+            yield from self._walk(waypoint, CUT)
+        yield from self._aim((15.8, 3.0, 3.8), 0.2)
+        yield from self._wait(0.4, FILM)
+        yield from self._tap("mouse1", FILM)
+        yield from self._wait(0.2, FILM)
         yield "blast"
-        yield from self._aim((8.5, 4.5, -3.5), 0.1, CUT)
-        yield from self._wait(3.5, FILM)
+        yield from self._wait(0.5, FILM)
+        yield from self._tap("mouse1", FILM)
+        yield from self._wait(3.6, FILM)
         yield from self._wait(4.0, CUT)
         yield "collapsed"
 
     def _travel(self) -> Frames:
-        yield from self._look_from_home("before leaving")
         yield from self._tap("t", "teleport")
         yield from self._load(FILM)
         yield from self._tap("4", "far away")
-        self._send(LOOK, [0, 110])
-        yield from self._wait(0.3, FILM)
-        yield from self._tap("mouse1", FILM)
-        yield from self._wait(3.0, FILM)
+        self._send(LOOK, [60, 105])
+        yield from self._tap("mouse1", CUT)
+        self._send(LOOK, [-60, -105])
+        yield from self._wait(2.6, FILM)
         yield "sapling"
         yield from self._tap("2", CUT)
-        yield from self._look_from_home("returned")
-        yield from self._wait(1.0, FILM)
-
-    def _look_from_home(self, picture: str) -> Frames:
         yield from self._tap("h", CUT)
         yield from self._load(CUT)
-        yield from self._walk((-2, 23), CUT)
-        yield from self._aim((0, 3.5, 0), 0.3, CUT)
+
+    def _look_out(self, picture: str) -> Frames:
+        yield from self._walk(_LOOKOUT, CUT)
+        yield from self._aim((1, 4, 0), 0.4)
         yield picture
 
     def _tap(self, key: str, frame: str) -> Frames:
@@ -120,7 +123,7 @@ class Script:
         for key in ("shift", *"wasd"):
             self._send(f"{key}-up")
 
-    def _aim(self, target: Vec3, seconds: float, frame: str) -> Frames:
+    def _aim(self, target: Vec3, seconds: float) -> Frames:
         world, (x, z) = self._game.world, grid.middle(grid.HOME)
         point = np.add(target, (x, site_level(world.seed, grid.HOME), z))
         for left in range(round(seconds * RATE), 0, -1):
@@ -128,4 +131,4 @@ class Script:
             right = math.remainder(world.player.yaw - math.atan2(-east, -south), math.tau)
             down = world.player.pitch - math.atan2(up, math.hypot(east, south))
             self._send(LOOK, [angle / left / RADIANS_A_PIXEL for angle in (right, down)])
-            yield frame
+            yield CUT

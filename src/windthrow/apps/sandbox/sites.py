@@ -38,9 +38,9 @@ _CASTLE = Site(
         Spot("tower", 14.6, 1.2, -0.6),
         Spot("chapel", -11, -7, 0.5),
     ),
-    (Spot("pine", -10, 15), Spot("birch", 4.5, -14), Spot("oak", -22, 0, 2.0)),
+    (Spot("pine", -10, 17), Spot("birch", 4.5, -14), Spot("oak", -22, 0, 2.0)),
 )
-_HOME = Site("castle", (*_CASTLE.buildings, Spot(GUEST, -4.5, 24)), _CASTLE.trees)
+_HOME = Site("castle", (*_CASTLE.buildings, Spot(GUEST, -4.5, 14)), _CASTLE.trees)
 _GATE = Site(
     "gate",
     (Spot("arch", 0, 0), Spot("wall", 8.9, 0), Spot("wall", -9.3, -1.4, 2.8)),
@@ -54,7 +54,7 @@ _IN_THE_WILD = (
 )
 
 
-HOME_VIEW = Spot("home", 37.0, 70.0, 0.12)
+HOME_VIEW = Spot("home", 36.2, 68.0, 0.12)
 
 
 @lru_cache(maxsize=1024)

@@ -29,7 +29,7 @@ _BUILDINGS = {
 }
 _GUEST_PIECES = 100
 _GUEST_SIZES = (1.5, 8.0)  # metres along its longest side, into which the user's model is scaled
-_MATURITIES = (0.35, 1.0)
+_MATURITIES = (0.15, 0.45, 1.0)
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Stock:
     def __init__(self, guest: wt.Mesh | None, detail: Detail) -> None:
         self.detail = detail
         self.buildings: dict[str, Building] = {}
-        self.pool = wt.trees.Pool(TREES_A_HECTARE, variants=2, maturities=_MATURITIES)
+        self.pool = wt.trees.Pool(TREES_A_HECTARE, variants=1, maturities=_MATURITIES)
         self.progress, self.activity = 0.0, "starting"
         self._trees: dict[tuple[str, int], wt.trees.Tree] = {}
         self._error: BaseException | None = None

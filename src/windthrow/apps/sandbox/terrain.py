@@ -9,7 +9,7 @@ from windthrow.adapters.panda3d import Scene
 from windthrow.apps.sandbox import artwork, grid
 from windthrow.apps.sandbox.grid import CELLS, TILE
 from windthrow.apps.sandbox.landscape import Ground
-from windthrow.apps.sandbox.shading import Table, cards, glsl, never_cull, texture_of
+from windthrow.apps.sandbox.nodes import Table, cards, glsl, never_cull, texture_of
 from windthrow.core.arrays import Floats
 
 _GROUND = Material(name="ground", roughness=1.0)

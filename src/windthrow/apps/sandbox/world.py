@@ -8,13 +8,14 @@ import rapier3d as rapier
 from panda3d.core import NodePath
 
 from windthrow import Mesh, streaming
-from windthrow.adapters.panda3d import Scene, Shadows, Sky, Wind
+from windthrow.adapters.panda3d import BreakableView, Scene, Shadows, Sky, TreeView, Wind
 from windthrow.adapters.rapier import Physics, Settings
 from windthrow.apps.sandbox import grid, terrain
 from windthrow.apps.sandbox.dust import Dust
 from windthrow.apps.sandbox.grid import Key
 from windthrow.apps.sandbox.hands import Hands
 from windthrow.apps.sandbox.landscape import Ground, ground_of
+from windthrow.apps.sandbox.nodes import show
 from windthrow.apps.sandbox.player import GRAVITY, Player
 from windthrow.apps.sandbox.ruins import Ruins
 from windthrow.apps.sandbox.stock import Stock
@@ -53,6 +54,10 @@ class World:
         self.tiles: dict[Key, Tile] = {}
         self._floors: dict[Key, tuple[NodePath, rapier.ColliderHandle]] = {}
         self._save = save
+        # Drawn only under the loading screen, to compile the shaders of what may not be in view.
+        self._samples = self.scene.root.attach_new_node("samples")
+        TreeView(self.scene, stock.pool[0].cut().fallen, parent=self._samples)
+        BreakableView(self.scene, stock.buildings["wall"].bake, parent=self._samples)
 
     def load(self, key: Key) -> Tile:
         """Safe on any thread."""
@@ -94,8 +99,10 @@ class World:
     def stand_player(self, x: float, z: float) -> None:
         self.player.place(x, ground_of(self.seed, grid.tile_at(x, z)).height(x, z) + 0.1, z)
 
-    def present(self, tool: str, seconds: float) -> None:
+    def present(self, tool: str, seconds: float, *, covered: bool) -> None:
         eye = self.player.eye
+        show(self._samples, covered)
+        self._samples.set_pos(*(eye + 20 * self.player.gaze))
         self.terrain.follow(eye)
         self.hands.update(tool, self.player, seconds)
         self.scene.look(eye, eye + self.player.gaze)

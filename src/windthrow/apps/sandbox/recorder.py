@@ -10,6 +10,7 @@ import numpy as np
 from PIL import Image
 
 from windthrow.adapters.panda3d import save_gif, save_picture, screenshot
+from windthrow.adapters.rapier import Structure
 from windthrow.apps.sandbox import grid
 from windthrow.apps.sandbox.game import Game
 from windthrow.apps.sandbox.script import CUT, FILM, RATE, Script
@@ -34,7 +35,7 @@ def play_tour(
         game.app.update(1 / RATE)
         spent, stepped = clock() - start, game.rapier_seconds - stepped
         if game.app.world_live and not game.covered:
-            costs.append((spent - stepped, stepped, len(game.world.woods)))
+            costs.append((spent - stepped, stepped, len(game.world.woods), not game.far.idle))
         in_film = frame == FILM and filmed * rate % RATE < rate
         filmed += frame == FILM
         if in_film or frame not in (FILM, CUT):
@@ -49,11 +50,12 @@ def play_tour(
                 image.thumbnail((_GIF_WIDTH, _GIF_WIDTH), Image.Resampling.LANCZOS)
                 film.append(image)
     save_gif(film, folder / "tour.gif", rate=rate)
-    ours, rapier, trees = np.transpose(costs)
+    ours, rapier, trees, streaming = np.transpose(costs)
     report = {
         "version": _VERSION,
         "seed": game.world.seed,
         "frames": len(costs),
+        "streaming_frames": int(streaming.sum()),
         "fewest_trees": int(trees.min()),
         "milliseconds": {
             "ours": _spread(ours),
@@ -87,11 +89,18 @@ def state_of(game: Game) -> Report:
         "nodes": world.scene.root.count_num_descendants(),
         "particles": world.dust.emitted,
         "home": {
-            "pieces": {name.rsplit("/", 1)[0]: len(ruin.fragments) for name, ruin in ruins.items()},
+            "loose": {name.rsplit("/", 1)[0]: _share_loose(ruin) for name, ruin in ruins.items()},
             "stumps": sum(bool(part.cuts) and not part.is_fallen for part in parts),
             "logs": sum(part.is_fallen for part in parts),
         },
     }
+
+
+def _share_loose(ruin: Structure) -> float:
+    """Of its mass, what is no longer joined to the ground."""
+    islands = ruin.breakable.islands()
+    loose = sum(island.mass for island in islands if not island.held)
+    return round(loose / sum(island.mass for island in islands), 3)
 
 
 def _spread(seconds: Any) -> dict[str, float]:

@@ -1,4 +1,4 @@
-"""What the sandbox's own shaders are made from."""
+"""Small helpers for the sandbox's own nodes and shaders."""
 
 from functools import cache
 from importlib.resources import files
@@ -37,6 +37,13 @@ def cards(places: Floats, material: Material) -> Mesh:
         uvs=np.tile([(0, 0), (1, 0), (1, 1), (0, 1)], (len(places), 1)),
         materials=[material],
     )
+
+
+def show(node: NodePath, shown: bool) -> None:
+    if shown:
+        node.show()
+    else:
+        node.hide()
 
 
 def never_cull(node: NodePath) -> None:
