@@ -208,8 +208,7 @@ class Game:
         start = clock()
         world.physics.world.step()
         self.rapier_seconds += clock() - start
-        for event in world.physics.update():
-            self._tools.mark(event)
+        self._tools.mark(world.physics.update())
         world.woods.grow(app.dt)
         world.player.walk(self.controls, app.dt)
         x, y, z = world.player.feet.tolist()

@@ -62,16 +62,16 @@ class Script:
 
     def _bring_down_the_tower(self) -> Frames:
         yield from self._tap("2", CUT)
-        for waypoint in ((-12, 22), (4, 21), (20, 19)):
+        for waypoint in ((-12, 22), (4, 22), (16, 23)):
             yield from self._walk(waypoint, CUT)
-        yield from self._aim((15.8, 3.0, 3.8), 0.2)
+        yield from self._aim((16.7, 2.6, 3.0), 0.2)
         yield from self._wait(0.4, FILM)
         yield from self._tap("mouse1", FILM)
         yield from self._wait(0.2, FILM)
         yield "blast"
         yield from self._wait(0.5, FILM)
         yield from self._tap("mouse1", FILM)
-        yield from self._wait(3.6, FILM)
+        yield from self._wait(3.9, FILM)
         yield from self._wait(4.0, CUT)
         yield "collapsed"
 
@@ -79,9 +79,9 @@ class Script:
         yield from self._tap("t", "teleport")
         yield from self._load(FILM)
         yield from self._tap("4", "far away")
-        self._send(LOOK, [60, 105])
+        self._send(LOOK, [120, 110])
         yield from self._tap("mouse1", CUT)
-        self._send(LOOK, [-60, -105])
+        self._send(LOOK, [-120, -110])
         yield from self._wait(2.6, FILM)
         yield "sapling"
         yield from self._tap("2", CUT)

@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass
 from functools import lru_cache
 
+import numpy as np
+
 from windthrow.apps.sandbox import grid
 from windthrow.apps.sandbox.grid import Key
 from windthrow.core import maths, random
@@ -40,7 +42,7 @@ _CASTLE = Site(
     ),
     (Spot("pine", -10, 17), Spot("birch", 4.5, -14), Spot("oak", -22, 0, 2.0)),
 )
-_HOME = Site("castle", (*_CASTLE.buildings, Spot(GUEST, -4.5, 14)), _CASTLE.trees)
+_HOME = Site("castle", (*_CASTLE.buildings, Spot(GUEST, 7, 13.5)), _CASTLE.trees)
 _GATE = Site(
     "gate",
     (Spot("arch", 0, 0), Spot("wall", 8.9, 0), Spot("wall", -9.3, -1.4, 2.8)),
@@ -84,7 +86,8 @@ def far_view(seed: int, key: Key) -> Spot:
     road, river = (2 + random.branch(draws, index) % 3 for index in range(2))
     column = road * grid.ROAD_EVERY * (-1 if key[0] > 0 else 1)
     x, z = grid.middle((column, grid.FIRST_RIVER + (river - 3) * grid.RIVER_EVERY))
-    return Spot("far", x - 19, z + 11.5, -1.2)
+    swing = -float(grid.river_offset(seed, np.array(x - 20), np.array(z)))  # to the south
+    return Spot("far", x - 20, z + 14 + max(swing, 0.0), -1.15)
 
 
 def _placed(site: Site, key: Key, yaw: float) -> Site:

@@ -9,7 +9,7 @@ import rapier3d
 
 import windthrow as wt
 from windthrow.adapters import rapier
-from windthrow.adapters.panda3d import BreakableView, Detail, Forest
+from windthrow.adapters.panda3d import BreakableView, Detail, Forest, TreeView
 from windthrow.apps import scenes
 from windthrow.apps.sandbox.sites import GUEST
 from windthrow.core.arrays import Floats
@@ -18,7 +18,7 @@ TREES_A_HECTARE = {"oak": 30, "birch": 80, "pine": 85, "spruce": 45, "maple": 25
 SAPLINGS = ("cherry", "willow", "birch", "maple")
 
 # Stone blocks in lime mortar that has had centuries of rain.
-MASONRY = replace(wt.fracture.STONE, toughness=0.25, compression=3e6, tension=0.1e6, shear=0.2e6)
+MASONRY = replace(wt.fracture.STONE, toughness=0.25, tension=0.1e6, shear=0.2e6)
 
 _BUILDINGS = {
     "tower": (scenes.tower, 260),  # with the number of its pieces
@@ -85,7 +85,7 @@ class Stock:
             yield "growing trees"
         self._trees |= {(each.tree.species.name, each.tree.seed): each.tree for each in self.pool}
         for species in SAPLINGS:
-            self.tree(species).growth()
+            TreeView.prepare(self.tree(species))
         yield "trying the tools"
         self._rehearse()
 

@@ -5,20 +5,20 @@ import math
 
 import numpy as np
 
-from windthrow.adapters.rapier import Broke, Impact, Pick, Structure, TreeBody
+from windthrow.adapters.rapier import Broke, Event, Impact, Pick, Structure, TreeBody
 from windthrow.apps.sandbox import dust
 from windthrow.apps.sandbox.sounds import Sounds
 from windthrow.apps.sandbox.stock import SAPLINGS
 from windthrow.apps.sandbox.world import World
-from windthrow.core.arrays import Floats, Vec3
+from windthrow.core.arrays import Floats
 from windthrow.fracture import Blast, Projectile
 
 REACH = {"shoot": 200.0, "blast": 80.0, "chop": 3.5, "plant": 20.0}  # metres
 TOOLS = tuple(REACH)
 
-_CLOUDS = 5  # the most that one break raises
+_AREA_A_CLOUD, _MOST_CLOUDS = 5.0, 8  # square metres of new face, and clouds in one step
 _HEAVY = 1500.0  # kg m/s; a lesser impact raises no dust
-_SOUND_GAP = 0.3  # seconds from one crumble to the next
+_CRUMBLE_GAP = 0.3  # seconds from one crumble to the next
 
 
 class Tools:
@@ -39,17 +39,21 @@ class Tools:
         actions = {"shoot": self._shoot, "blast": self._blast, "chop": self._chop}
         return actions[tool](pick, gaze) if tool in actions else self._plant(pick)
 
-    def mark(self, event: object) -> None:
-        """Raise dust and make a noise for an event of the physics."""
-        if isinstance(event, Broke):
-            places = event.centers[:: math.ceil(len(event.centers) / _CLOUDS)]
-            area = float(event.areas.sum())
-            self._world.dust.emit(dust.STONE_DUST if area > 2 else dust.PUFF, places)
-            self._world.dust.emit(dust.GRIT, places[0])
-            self._crumble(places[0], 0.3 + area / 4)
-        elif isinstance(event, Impact) and event.mass * event.speed > _HEAVY:
-            self._world.dust.emit(dust.STONE_DUST, event.point)
-            self._crumble(event.point, event.mass * event.speed / (10 * _HEAVY))
+    def mark(self, events: list[Event]) -> None:
+        """Raise dust and make a noise for what broke or landed hard in one step."""
+        breaks = [event for event in events if isinstance(event, Broke)]
+        thuds = [e.point for e in events if isinstance(e, Impact) and e.mass * e.speed > _HEAVY]
+        if not breaks and not thuds:
+            return
+        places = np.vstack([*(event.centers for event in breaks), *thuds])
+        area = sum(float(event.areas.sum()) for event in breaks) + len(thuds)
+        clouds = min(math.ceil(area / _AREA_A_CLOUD), _MOST_CLOUDS)
+        places = places[:: math.ceil(len(places) / max(clouds, 1))]
+        self._world.dust.emit(dust.STONE_DUST if area >= 1 else dust.PUFF, places)
+        if self._world.scene.time - self._last_crumble >= _CRUMBLE_GAP:
+            self._last_crumble = self._world.scene.time
+            self._world.dust.emit(dust.GRIT, places)
+            self._sounds.play("crumble", math.dist(places[0], self._world.player.eye), area / 3)
 
     def _shoot(self, pick: Pick, gaze: Floats) -> str:
         self._world.dust.emit(dust.PUFF, pick.point)
@@ -64,7 +68,7 @@ class Tools:
     def _blast(self, pick: Pick, gaze: Floats) -> str:
         self._world.dust.emit(dust.FIRE, pick.point)
         self._sounds.play("blast", pick.distance)
-        blast = Blast(at=pick.point, radius=4.0, inner_radius=2.0, damage=1.0)
+        blast = Blast(at=pick.point, radius=3.6, inner_radius=1.8, damage=1.0)
         self._world.physics.hit(blast, push=9.0)
         return self._hack(pick, gaze, strokes=3) if isinstance(pick.target, TreeBody) else ""
 
@@ -92,8 +96,3 @@ class Tools:
             return ""
         self._sounds.play("creak", pick.distance)
         return "Timber!"
-
-    def _crumble(self, point: Floats | Vec3, loudness: float) -> None:
-        if self._world.scene.time - self._last_crumble >= _SOUND_GAP:
-            self._last_crumble = self._world.scene.time
-            self._sounds.play("crumble", math.dist(point, self._world.player.eye), loudness)

@@ -145,8 +145,8 @@ class Woods:
             row = grove.trunks.pop(body)
             self._forest.hide(key, row)
             grove.felled.add(_plot(*grove.feet[row, ::2]))
-            grove.own[body] = TreeView(self._scene, body)
-        grove.own[log] = TreeView(self._scene, log)
+            self._show(grove, body)
+        self._show(grove, log)
         return True
 
     def _site_trees(self, key: Key) -> Iterator[tuple[float, ...]]:
@@ -159,9 +159,13 @@ class Woods:
         body = self._physics.add_tree(
             part, position=pose[:3], rotation=pose[3:], limb_radius=_LIMB_RADIUS, at_rest=True
         )
-        grove.own[body] = TreeView(self._scene, body)
+        self._show(grove, body)
         if growing:
             self._growing[body] = None
+
+    def _show(self, grove: Grove, body: TreeBody) -> None:
+        """Each cut part needs triangles of its own, so it gets fewer."""
+        grove.own[body] = TreeView(self._scene, body, lod=1 if body.tree.cuts else 0)
 
     def _remove(self, body: TreeBody) -> None:
         self._physics.remove(body)
