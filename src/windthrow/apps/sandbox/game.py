@@ -20,8 +20,9 @@ from windthrow.streaming import Budget, SaveFile, Streamer
 
 _AUTOSAVE = 15.0  # seconds
 _FIELD_OF_VIEW = 58.0  # degrees, from the top of the screen to the bottom
-_BUDGET = Budget(attaches=1, detaches=1)
-_COVERED_BUDGET = Budget(attaches=4, steps=4, attach_seconds=0.03, detaches=16)
+_BUDGET = Budget(attach_seconds=0, detach_seconds=0)  # one step of each in a frame
+_COVERED_BUDGET = Budget(attaches=24, steps=8, attach_seconds=0.08, detaches=32)
+_REPEATABLE = {"clock": lambda: 0.0, "covered_budget": Budget(attaches=4, steps=4, detaches=16)}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,7 +77,7 @@ class Game:
         """One for all that is seen, and one for what only matters within reach."""
         shared: dict[str, Any] = {"budget": _BUDGET, "covered_budget": _COVERED_BUDGET}
         if self._options.repeatable:
-            shared["clock"] = lambda: 0.0
+            shared |= _REPEATABLE
         far = Streamer(
             load=lambda key: self.world.load(key),
             attach=lambda key, tile: self.world.attach(key, tile),

@@ -25,7 +25,7 @@ RADIUS = 6  # tiles that are loaded in every direction
 VISIBILITY = RADIUS * grid.TILE  # so the haze is complete where the loaded land may end
 
 _SKY = Sky(sun=(-0.62, 0.56, 0.55), sunlight=(2.1, 1.76, 1.28), visibility=VISIBILITY)
-_PHYSICS = Settings(max_awake=300, speck_size=0.12, lowest=-20.0)
+_PHYSICS = Settings(max_awake=300, speck_size=0.12, lowest=-20.0, max_impacts=2, settle_budget=8000)
 _TREES = "trees"  # the part of a tile's record that holds them
 
 
