@@ -40,7 +40,9 @@ def demo(
         for path in _write_all(bake, output):
             files.append(str(path))
             tell(f"Wrote {path}")
-    tell("Next, walk a whole world of these and break it yourself: python run.py play")
+    from_checkout = (Path(wt.__file__).parents[2] / "run.py").is_file()
+    program = "python run.py" if from_checkout else "windthrow"
+    tell(f"Next, walk a whole world of these and break it yourself: {program} play")
     if as_json:
         print(json.dumps({"pieces": _PIECES, "digest": bake.digest(), "files": files}))
 

@@ -34,6 +34,8 @@ def play(
 
     if not tour and (output or as_json):
         raise WindthrowError("-o and --json belong to the tour; add --tour")
+    if output and output.is_file():
+        raise WindthrowError(f"cannot write into {output}: it is a file, and -o takes a folder")
     options: dict[str, Any] = {"seed": seed, "model": read_mesh(model) if model else None}
     if size is not None:
         options["size"] = _pixels(size)

@@ -1,12 +1,12 @@
 """Frames as images, and images as files."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 from panda3d.core import Texture
-from PIL import Image
+from PIL import Image, ImageChops, ImageFilter
 
 from windthrow.core import checks
 from windthrow.core.errors import WindthrowError
@@ -35,20 +35,39 @@ def save_picture(image: Image.Image, path: PathLike) -> None:
     write_file(path, stream.getbuffer())
 
 
-def save_gif(frames: Sequence[Image.Image], path: PathLike, *, rate: float = 25.0) -> None:
-    """Write `frames` as a GIF that loops, at `rate` frames a second (at most 50)."""
+def save_gif(
+    frames: Sequence[Image.Image], path: PathLike, *, rate: float = 25.0, tolerance: int = 0
+) -> None:
+    """Write `frames` as a GIF that loops, at `rate` frames a second (at most 50).
+
+    Where the picture is busy, a pixel may lag by up to `tolerance` levels (0 to 255). That halves
+    a film of restless foliage.
+    """
     milliseconds = 10 * round(100 / checks.positive("rate", rate, 50))
+    tolerance = checks.whole_number("tolerance", tolerance, 0, 255)
     if not frames:
         raise WindthrowError(f"cannot write {path}: there are no frames")
-    samples = [frame.convert("RGB").reduce(2) for frame in frames[:: max(len(frames) // 8, 1)]]
+    samples = [frame.convert("RGB").reduce(2) for frame in frames[:: max(len(frames) // 16, 1)]]
     strip = Image.fromarray(
         np.concatenate([np.asarray(each).reshape(1, -1, 3) for each in samples], 1)
     )
     palette = strip.quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=20)
-    first, *rest = (_in_palette(frame, palette) for frame in frames)
+    first, *rest = (_in_palette(frame, palette) for frame in _steadied(frames, tolerance))
     stream = io.BytesIO()
     first.save(stream, "GIF", save_all=True, append_images=rest, duration=milliseconds, loop=0)
     write_file(path, stream.getbuffer())
+
+
+def _steadied(frames: Sequence[Image.Image], tolerance: int) -> Iterator[Image.Image]:
+    """Each frame, but for the changes that its own detail hides. A clear sky hides few."""
+    shown, blur = frames[0].convert("RGB"), ImageFilter.BoxBlur(2)
+    for frame in frames:
+        wanted = frame.convert("RGB")
+        detail = ImageChops.difference(wanted, wanted.filter(blur)).convert("L").filter(blur)
+        allowed = np.minimum(4 + 3 * np.asarray(detail, int), tolerance)
+        change = np.asarray(ImageChops.difference(wanted, shown)).max(axis=2)
+        shown = Image.composite(wanted, shown, Image.fromarray(change > allowed))
+        yield shown
 
 
 def _in_palette(frame: Image.Image, palette: Image.Image) -> Image.Image:

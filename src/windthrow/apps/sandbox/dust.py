@@ -28,7 +28,7 @@ STONE_DUST = Burst(color=(0.56, 0.50, 0.40), size=3.2, speed=4.5, life=3.0)
 PUFF = Burst(color=(0.56, 0.50, 0.40), size=0.6, speed=1.2, life=0.9, count=3)
 GRIT = Burst(color=(0.42, 0.38, 0.31), size=0.13, speed=5.0, life=1.2, count=6, gravity=9.8)
 FIRE = Burst(color=(0.13, 0.11, 0.10), size=3.4, speed=9.0, life=1.3, count=18, glow=1.0)
-WOOD_CHIPS = Burst(color=(0.75, 0.55, 0.28), size=0.09, speed=3.0, life=0.9, count=16, gravity=9.8)
+WOOD_CHIPS = Burst(color=(0.9, 0.55, 0.18), size=0.09, speed=3.0, life=0.9, count=16, gravity=9.8)
 LEAVES = Burst(color=(0.16, 0.30, 0.04), size=0.2, speed=1.6, life=2.2, count=14, gravity=2.0)
 
 

@@ -10,9 +10,9 @@ import numpy as np
 from PIL import Image
 
 from windthrow.adapters.panda3d import save_gif, save_picture, screenshot
-from windthrow.adapters.rapier import Structure
 from windthrow.apps.sandbox import grid
 from windthrow.apps.sandbox.game import Game
+from windthrow.apps.sandbox.ruins import share_loose
 from windthrow.apps.sandbox.script import CUT, FILM, RATE, Script
 from windthrow.core.files import write_file
 
@@ -20,6 +20,7 @@ Report = dict[str, Any]
 
 _VERSION = 1  # of report.json
 _GIF_WIDTH = 640  # pixels, at most
+_GIF_TOLERANCE = 32  # levels; a smaller change, such as a leaf's flutter, is not stored
 
 
 def play_tour(
@@ -49,7 +50,7 @@ def play_tour(
             if in_film:
                 image.thumbnail((_GIF_WIDTH, _GIF_WIDTH), Image.Resampling.LANCZOS)
                 film.append(image)
-    save_gif(film, folder / "tour.gif", rate=rate)
+    save_gif(film, folder / "tour.gif", rate=rate, tolerance=_GIF_TOLERANCE)
     ours, rapier, trees, streaming = np.transpose(costs)
     report = {
         "version": _VERSION,
@@ -89,18 +90,11 @@ def state_of(game: Game) -> Report:
         "nodes": world.scene.root.count_num_descendants(),
         "particles": world.dust.emitted,
         "home": {
-            "loose": {name.rsplit("/", 1)[0]: _share_loose(ruin) for name, ruin in ruins.items()},
+            "loose": {name.rsplit("/", 1)[0]: share_loose(ruin) for name, ruin in ruins.items()},
             "stumps": sum(bool(part.cuts) and not part.is_fallen for part in parts),
             "logs": sum(part.is_fallen for part in parts),
         },
     }
-
-
-def _share_loose(ruin: Structure) -> float:
-    """Of its mass, what is no longer joined to the ground."""
-    islands = ruin.breakable.islands()
-    loose = sum(island.mass for island in islands if not island.held)
-    return round(loose / sum(island.mass for island in islands), 3)
 
 
 def _spread(seconds: Any) -> dict[str, float]:

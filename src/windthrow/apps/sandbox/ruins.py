@@ -4,13 +4,12 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-import windthrow as wt
 from windthrow.adapters.panda3d import BreakableView, Scene
 from windthrow.adapters.rapier import Physics, Structure
 from windthrow.apps.sandbox.grid import Key, about_y
 from windthrow.apps.sandbox.landscape import Ground
 from windthrow.apps.sandbox.sites import Spot, site_on
-from windthrow.apps.sandbox.stock import MASONRY, Stock
+from windthrow.apps.sandbox.stock import Stock
 
 
 class Ruins:
@@ -41,12 +40,18 @@ class Ruins:
 
     def _build(self, spot: Spot, ground: Ground, state: bytes | None) -> Structure:
         building = self._stock.buildings[spot.name]
-        breakable = wt.fracture.Breakable(building.bake, MASONRY, reinforced=True)
-        base = np.array([spot.x, ground.height(spot.x, spot.z), spot.z])
+        base = spot.x, ground.height(spot.x, spot.z), spot.z
         return self._physics.add(
-            breakable,
-            position=base - building.foot * building.scale,  # only the guest's is off its origin
+            building.breakable(),
+            position=np.add(base, building.origin),
             rotation=about_y(spot.yaw),
             scale=building.scale,
             state=state,
         )
+
+
+def share_loose(ruin: Structure) -> float:
+    """Of its mass, what is no longer joined to the ground."""
+    islands = ruin.breakable.islands()
+    loose = sum(island.mass for island in islands if not island.held)
+    return round(loose / sum(island.mass for island in islands), 3)

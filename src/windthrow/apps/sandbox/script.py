@@ -10,6 +10,7 @@ from windthrow.apps.sandbox import grid
 from windthrow.apps.sandbox.controls import LOOK, RADIANS_A_PIXEL
 from windthrow.apps.sandbox.game import Game
 from windthrow.apps.sandbox.landscape import site_level
+from windthrow.apps.sandbox.ruins import share_loose
 from windthrow.core.arrays import Vec3
 
 RATE = 60  # frames a second
@@ -31,7 +32,7 @@ class Script:
 
     def frames(self) -> Frames:
         yield from self._wait(0.05, CUT)
-        yield from self._load(CUT)
+        yield from self._go_home()
         yield from self._tap("3", CUT)
         yield from self._walk(_LOOKOUT, FILM)
         yield from self._look_out("intact")
@@ -55,24 +56,26 @@ class Script:
                 yield from self._tap("mouse1", FILM)
                 yield from self._wait(0.2, FILM)
                 yield FILM if stroke else "chop"
-        yield from self._walk((-17, 18.5), CUT)
-        yield from self._aim((-7, 4.5, 7), 0.1)
-        yield from self._wait(3.6, FILM)
+        yield from self._walk((-1.5, 22), CUT)
+        yield from self._aim((-8.5, 4.6, 9.5), 0.1)
+        yield from self._wait(3.2, FILM)
         yield "felled"
 
     def _bring_down_the_tower(self) -> Frames:
         yield from self._tap("2", CUT)
-        for waypoint in ((-12, 22), (4, 22), (16, 23)):
-            yield from self._walk(waypoint, CUT)
-        yield from self._aim((16.7, 2.6, 3.0), 0.2)
-        yield from self._wait(0.4, FILM)
-        yield from self._tap("mouse1", FILM)
-        yield from self._wait(0.2, FILM)
-        yield "blast"
-        yield from self._wait(0.5, FILM)
-        yield from self._tap("mouse1", FILM)
-        yield from self._wait(3.9, FILM)
-        yield from self._wait(4.0, CUT)
+        yield from self._walk((16, 24), CUT)
+        ruins = self._game.world.ruins.structures[grid.HOME]
+        tower = next(ruin for name, ruin in ruins.items() if name.startswith("tower"))
+        for charge, east in enumerate((16.7, 14.6, 12.8)):
+            if charge == 0 or share_loose(tower) < 0.5:
+                yield from self._aim((east, 2.6, 3.0), 0.2)
+                yield from self._wait(0.4, FILM)
+                yield from self._tap("mouse1", FILM)
+                yield from self._wait(0.2, FILM)
+                yield FILM if charge else "blast"
+                yield from self._wait(1.0, FILM)
+        yield from self._wait(3.6, FILM)
+        yield from self._wait(3.0, CUT)
         yield "collapsed"
 
     def _travel(self) -> Frames:
@@ -85,6 +88,10 @@ class Script:
         yield from self._wait(2.6, FILM)
         yield "sapling"
         yield from self._tap("2", CUT)
+        yield from self._go_home()
+
+    def _go_home(self) -> Frames:
+        yield from self._load(CUT)
         yield from self._tap("h", CUT)
         yield from self._load(CUT)
 

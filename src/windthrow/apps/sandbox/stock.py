@@ -12,20 +12,21 @@ from windthrow.adapters import rapier
 from windthrow.adapters.panda3d import BreakableView, Detail, Forest, TreeView
 from windthrow.apps import scenes
 from windthrow.apps.sandbox.sites import GUEST
-from windthrow.core.arrays import Floats
+from windthrow.core.arrays import Vec3
 
 TREES_A_HECTARE = {"oak": 30, "birch": 80, "pine": 85, "spruce": 45, "maple": 25, "shrub": 35}
 SAPLINGS = ("cherry", "willow", "birch", "maple")
 
 # Stone blocks in lime mortar that has had centuries of rain.
-MASONRY = replace(wt.fracture.STONE, toughness=0.25, tension=0.1e6, shear=0.2e6)
+_MASONRY = replace(wt.fracture.STONE, toughness=0.25, tension=0.1e6, shear=0.2e6)
+_RUBBLE_CORED = replace(_MASONRY, density=1900, toughness=0.1)  # a falling tree can breach this
 
 _BUILDINGS = {
-    "tower": (scenes.tower, 260),  # with the number of its pieces
-    "wall": (scenes.wall, 90),
-    "arch": (scenes.arch, 80),
-    "chapel": (scenes.chapel, 160),
-    "bridge": (scenes.bridge, 130),
+    "tower": (scenes.tower, 260, _MASONRY),  # with the number of its pieces
+    "wall": (scenes.wall, 90, _RUBBLE_CORED),
+    "arch": (scenes.arch, 80, _MASONRY),
+    "chapel": (scenes.chapel, 160, _MASONRY),
+    "bridge": (scenes.bridge, 130, _MASONRY),
 }
 _GUEST_PIECES = 100
 _GUEST_SIZES = (1.5, 8.0)  # metres along its longest side, into which the user's model is scaled
@@ -35,8 +36,12 @@ _MATURITIES = (0.15, 0.45, 1.0)
 @dataclass(frozen=True)
 class Building:
     bake: wt.fracture.Bake
-    scale: float
-    foot: Floats  # the middle of its base, in the model's frame
+    substance: wt.fracture.Substance
+    scale: float = 1.0
+    origin: Vec3 = (0.0, 0.0, 0.0)  # of the model, in metres from the middle of its base
+
+    def breakable(self) -> wt.fracture.Breakable:
+        return wt.fracture.Breakable(self.bake, self.substance, reinforced=True)
 
 
 class Stock:
@@ -77,10 +82,10 @@ class Stock:
         if guest is not None:
             yield "breaking your model"
             self.buildings[GUEST] = _guest(guest)
-        for name, (model, pieces) in _BUILDINGS.items():
+        for name, (model, pieces, substance) in _BUILDINGS.items():
             yield f"building the {name}"
             bake = wt.fracture.bake(model(), pieces, interior=scenes.rubble(), interior_size=1.5)
-            self.buildings[name] = _prepared(Building(bake, 1.0, np.zeros(3)))
+            self.buildings[name] = _prepared(Building(bake, substance))
         for _ in Forest.prepare(self.pool, self.detail):
             yield "growing trees"
         self._trees |= {(each.tree.species.name, each.tree.seed): each.tree for each in self.pool}
@@ -92,7 +97,7 @@ class Stock:
     def _rehearse(self) -> None:
         """Run the kernels that play needs, so that none is compiled or loaded in mid-game."""
         physics = rapier.Physics(rapier3d.PhysicsWorld(gravity=(0, -10, 0)))
-        wall = physics.add(wt.fracture.Breakable(self.buildings["wall"].bake, reinforced=True))
+        wall = physics.add(self.buildings["wall"].breakable())
         tree = physics.add_tree(self.pool[0], position=(0, 0, 9))
         tree.nearest((0, 1, 9))
         physics.fell(tree, tree.tree.cut()).tree.growth()
@@ -101,8 +106,7 @@ class Stock:
         physics.hit(wt.fracture.Blast(at=(2, 1, 0), radius=2, damage=2))
         for _ in range(3):
             physics.step()
-        state = wall.save()
-        physics.add(wt.fracture.Breakable(wall.bake, reinforced=True), state=state)
+        physics.add(self.buildings["wall"].breakable(), state=wall.save())
         wt.trees.Scatter(self.pool, TREES_A_HECTARE).tile((0, 0), 1)
 
 
@@ -110,8 +114,9 @@ def _guest(mesh: wt.Mesh) -> Building:
     bake = wt.fracture.bake(mesh, _GUEST_PIECES)
     low, high = bake.bounds[0]
     size = float((high - low).max())
-    foot = np.array([(low[0] + high[0]) / 2, low[1], (low[2] + high[2]) / 2])
-    return _prepared(Building(bake, float(np.clip(size, *_GUEST_SIZES)) / size, foot))
+    scale = float(np.clip(size, *_GUEST_SIZES)) / size
+    x, _, z = -scale * (low + high) / 2
+    return _prepared(Building(bake, _MASONRY, scale, (x, -scale * low[1], z)))
 
 
 def _prepared(building: Building) -> Building:

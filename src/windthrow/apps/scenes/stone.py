@@ -59,7 +59,7 @@ def rubble() -> Material:
     random, size = np.random.default_rng(13), 256
     lumps, grit = noise(random, size, 3, 30), noise(random, size, 20, 120)
     crevice = ramp(np.abs(noise(random, size, 4, 16)), 0.16, 0.0)
-    color = blend((0.66, 0.60, 0.50), (0.77, 0.71, 0.60), ramp(lumps, -1.5, 1.5))
+    color = blend((0.60, 0.55, 0.47), (0.72, 0.67, 0.57), ramp(lumps, -1.5, 1.5))
     color = color * (1 + 0.05 * grit - 0.12 * crevice)[..., None]
     heights = 0.007 * lumps + 0.0012 * grit - 0.003 * crevice
     return Material(

@@ -1,0 +1,92 @@
+"""The parts of the sandbox that need no window."""
+
+import io
+import wave
+
+import numpy as np
+import pytest
+
+from tests.support import OTHER_MACHINES, run_python
+from windthrow import WindthrowError
+from windthrow.apps.sandbox import grid, saves, sites, sounds
+from windthrow.apps.sandbox.landscape import BANK, RIVER_BED, ground_of
+from windthrow.streaming import SaveFile
+
+DIGEST = """
+from windthrow.apps import scenes
+from windthrow.apps.sandbox.landscape import ground_of
+from windthrow.core.digest import digest_arrays
+grounds = [ground_of(7, key) for key in ((0, 0), (-3, -2), (41, 17))]
+models = [scenes.tower(), scenes.wall(), scenes.arch(), scenes.bridge(), scenes.chapel()]
+arrays = [*(g.heights for g in grounds), *(g.woods for g in grounds), *(m.positions for m in models)]
+print(digest_arrays(*arrays)[:16])
+"""
+
+
+@pytest.mark.parametrize("machine", ["this", *OTHER_MACHINES])
+def test_the_land_and_the_buildings_have_the_same_bits_everywhere(machine):
+    assert run_python(DIGEST, **OTHER_MACHINES.get(machine, {})) == "PIN"
+
+
+@pytest.mark.parametrize("seed", [0, -5, 2**70])
+def test_tiles_meet_without_a_seam(seed):
+    for column, row in np.random.default_rng(0).integers(-7, 7, (8, 2)).tolist():
+        here, east, south = (
+            ground_of(seed, (column + i, row + j)) for i, j in ((0, 0), (1, 0), (0, 1))
+        )
+        for name in ("heights", "normals", "woods"):
+            assert np.array_equal(getattr(here, name)[:, -1], getattr(east, name)[:, 0])
+            assert np.array_equal(getattr(here, name)[-1], getattr(south, name)[0])
+
+
+@pytest.mark.parametrize("seed", [0, 1, 2])
+def test_buildings_stand_on_level_ground_and_bridges_reach_both_banks(seed):
+    built = set()
+    for key in np.ndindex(13, 13):
+        if site := sites.site_on(seed, key):
+            ground, (x, z) = ground_of(seed, key), grid.middle(key)
+            built |= {spot.name for spot in site.buildings}
+            if site.name == "bridge":
+                assert ground.height(x, z) == pytest.approx(RIVER_BED)
+                assert [ground.height(x, z + bank) for bank in (-10, 10)] == pytest.approx(
+                    [BANK] * 2, abs=0.05
+                )
+            else:
+                assert np.ptp(ground.heights[10:23, 10:23]) < 0.01
+    assert built == {"arch", "bridge", "chapel", "tower", "wall", sites.GUEST}
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_teleport_lands_on_dry_ground_far_away(seed):
+    key = grid.HOME
+    for _ in range(5):
+        view = sites.far_view(seed, key)
+        start, key = key, grid.tile_at(view.x, view.z)
+        assert abs(key[0] - start[0]) >= 12
+        assert ground_of(seed, key).height(view.x, view.z) > 1
+
+
+def test_every_sound_is_loud_and_then_dies_away():
+    for samples in sounds.effects().values():
+        with wave.open(io.BytesIO(sounds.wav_bytes(samples))) as file:
+            levels = np.abs(np.frombuffer(file.readframes(-1), "<i2"))
+        assert levels.max() > 25_000
+        assert levels[-1000:].max() < 2000
+
+
+@pytest.mark.parametrize(
+    ("key", "data", "seed", "message"),
+    [
+        ("sandbox", b'{"version": 2}', None, "newer"),
+        ("sandbox", b'{"version": 1, "seed": 4}', None, "damaged"),
+        ("sandbox", b"[]", None, "damaged"),
+        ("sandbox", b'{"version":1,"seed":4,"feet":[NaN,0,0],"yaw":0,"pitch":0}', 4, "damaged"),
+        ("sandbox", b'{"version":1,"seed":4,"feet":null,"yaw":0,"pitch":0}', 5, "seed 4, not 5"),
+        ((0, 0), b"another game's tile", None, "another game"),
+    ],
+)
+def test_a_save_that_does_not_fit_is_refused(tmp_path, key, data, seed, message):
+    with SaveFile(tmp_path / "world.save") as save:
+        save.put(key, data)
+        with pytest.raises(WindthrowError, match=message):
+            saves.read_whereabouts(save, seed)
