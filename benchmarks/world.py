@@ -9,10 +9,10 @@ from windthrow.apps import sandbox
 TITLE = "The playable world"
 METHOD = """
 `windthrow play --tour` at 60 frames a second of game time, timed by the wall clock. Every frame in
-which the player can act counts; those under the loading screen do not. Tiles load on the frame's own
-thread here, so all the work of streaming is counted. "Rapier" is its step; its other calls, such as
-the character's sweep, count as ours. Drawing is timed on the few frames that are kept, at 960 by 540,
-and is not judged, because it is done in software on this machine.
+which the player can act counts; those under the loading screen do not. Tiles load on the frame's
+own thread here, so all the work of streaming is counted. "Rapier" is its step; its other calls,
+such as the character's sweep, count as ours. Drawing is timed on the few frames that are kept, at
+960 by 540, and is not judged, because it is done in software on this machine.
 """
 _FRAME = 1000 / 60  # ms
 

@@ -18,14 +18,14 @@ from windthrow.apps.sandbox.landscape import ground_of
 from windthrow.core.digest import digest_arrays
 grounds = [ground_of(7, key) for key in ((0, 0), (-3, -2), (41, 17))]
 models = [scenes.tower(), scenes.wall(), scenes.arch(), scenes.bridge(), scenes.chapel()]
-arrays = [*(g.heights for g in grounds), *(g.woods for g in grounds), *(m.positions for m in models)]
-print(digest_arrays(*arrays)[:16])
+arrays = [*(g.heights for g in grounds), *(g.woods for g in grounds)]
+print(digest_arrays(*arrays, *(model.positions for model in models))[:16])
 """
 
 
 @pytest.mark.parametrize("machine", ["this", *OTHER_MACHINES])
 def test_the_land_and_the_buildings_have_the_same_bits_everywhere(machine):
-    assert run_python(DIGEST, **OTHER_MACHINES.get(machine, {})) == "PIN"
+    assert run_python(DIGEST, **OTHER_MACHINES.get(machine, {})) == "f02a100f60fb9736"
 
 
 @pytest.mark.parametrize("seed", [0, -5, 2**70])

@@ -87,7 +87,7 @@ def state_of(game: Game) -> Report:
         "trees": len(world.woods),
         "bodies": len(world.physics.world.rigid_bodies),
         "colliders": len(world.physics.world.colliders),
-        "nodes": world.scene.root.count_num_descendants(),
+        "nodes": len(world.scene.root.find_all_matches("**/*")),
         "particles": world.dust.emitted,
         "home": {
             "loose": {name.rsplit("/", 1)[0]: share_loose(ruin) for name, ruin in ruins.items()},
