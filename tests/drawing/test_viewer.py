@@ -79,8 +79,9 @@ def test_a_bake_explodes_coarsens_shows_overlays_and_breaks(open_viewer, tmp_pat
     wait(viewer, 0.5)
     assert differing(look(viewer), whole) < 0.002
     drag(viewer, MIDDLE, MIDDLE)
-    wait(viewer, 0.5)
-    assert greens(look(viewer)) > 0.01
+    wait(viewer, 1)
+    assert differing(look(viewer), whole) > 0.01
+    assert "Pieces: 1," not in viewer.subject.facts
     viewer.key("r")
     assert differing(look(viewer), whole) < 0.002
     drag(viewer, MIDDLE, (420, 150))
