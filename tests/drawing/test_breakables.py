@@ -72,6 +72,24 @@ def test_pieces_far_from_where_they_began_are_not_culled(base, scene, bake):
     assert covered(shot(base, scene)).mean() > 0.1
 
 
+def test_a_bore_shows_its_channel_and_its_plugs(base, scene, physics, bake):
+    scene.look((0.3, 1.2, 7), (0.3, 1.2, 0))
+    wall = physics.add(wt.fracture.Breakable(bake, reinforced=True))
+    view = draw.BreakableView(scene, wall)
+    assert covered(shot(base, scene))[72, 96]
+    physics.bore((0.3, 1.2, 2), (0.3, 1.2, -2), 0.2, push=6)
+    for _ in range(40):
+        physics.step()
+    assert not covered(shot(base, scene))[72, 96]
+    scene.look((9, 2, -2), (0, 1, -2))
+    followed = shot(base, scene)
+    view.close()
+    one_by_one(scene, [wall.bake.fragment(index) for index in wall.fragments], wall.poses)
+    assert differing(followed, shot(base, scene)) > 0.002
+    one_by_one(scene, wall.plugs, wall.plug_poses)
+    assert differing(followed, shot(base, scene)) < 0.002
+
+
 def test_without_physics_a_breakable_shows_its_frontier(base, scene, physics, bake):
     wall = wt.fracture.Breakable(bake)
     view = draw.BreakableView(scene, wall)
