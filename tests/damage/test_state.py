@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from tests.damage.models import wall
-from tests.support import ROOT
-from windthrow import WindthrowError
+from tests.support import OTHER_MACHINES, ROOT, run_python
+from windthrow import WindthrowError, read_bake
 from windthrow.fracture import STONE, Blast, Breakable, Projectile
 
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -92,3 +92,42 @@ def test_bad_states_are_refused_and_change_nothing():
     with pytest.raises(WindthrowError, match="newer version 2"):
         breakable.restore(good[:4] + b"\2\0" + good[6:])
     assert facts(breakable) == before
+
+
+def test_the_first_version_of_the_state_still_opens():
+    breakable = Breakable(read_bake(FIXTURES / "damage-wall.glb"), anchor=None)
+    breakable.restore((FIXTURES / "damage-v1.bin").read_bytes())
+    health = breakable.health
+    assert ((health == 0).sum(), (health < 1).sum(), health.sum()) == (5, 13, 71.35195049824598)
+    assert breakable.anchored == (37, 38, 45, 46, 54, 55, 56)
+    assert [island.fragments for island in breakable.islands()] == [
+        (2, 4, 5, 28, 40, 57),
+        (39,),
+        (58,),
+    ]
+    assert sum(plug.volume for plug in breakable.plugs) == pytest.approx(np.pi * 0.1**2 * 0.3, 0.01)
+
+
+REPLAY = """
+import numpy as np
+import windthrow as wt
+from windthrow.core.digest import digest_arrays
+from windthrow.fracture import *
+
+wall = Breakable(wt.read_bake("tests/fixtures/damage-wall.glb"))
+wall.hit(Blast(at=(-1, 1, 0), radius=1.2, damage=1.5))
+wall.hit(Projectile(at=(1, 2.5, 0), radius=1.5, damage=0.7))
+wall.hit(Pull(at=(0, 1, 0), direction=(1, 2, 0), radius=1.5, damage=0.6))
+wall.hit(Slash(a=(-2, 2, 0), b=(0, 3, 0), radius=0.5, damage=0.4))
+wall.hit(Blade(a=(1, 1, -1), b=(1, 1, 1), c=(3, 1.2, 0), damage=1))
+loads = wall.loads(added=[((0, 3, 0), (0, 0, 1e4))])
+broke = wall.settle((0, -20, 30))
+assert broke.detached
+masses = np.array([[i.mass, *i.center, *i.inertia.flat] for i in wall.islands()])
+print(digest_arrays(*vars(loads).values(), wall.health, wall.frontier, masses)[:16])
+"""
+
+
+@pytest.mark.parametrize("machine", [None, *OTHER_MACHINES])
+def test_the_same_blows_give_the_same_bits_on_any_machine(machine):
+    assert run_python(REPLAY, **OTHER_MACHINES.get(machine, {})) == "176a8943388134bc"

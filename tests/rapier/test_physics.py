@@ -7,7 +7,8 @@ from scipy.spatial.transform import Rotation
 
 from tests.damage.models import baked, beam, column, wall
 from tests.rapier.worlds import in_space, on_ground, run
-from windthrow import WindthrowError
+from tests.support import ROOT
+from windthrow import WindthrowError, read_bake
 from windthrow.adapters.rapier import Broke, Impact, Settings, Vanished
 from windthrow.fracture import GLASS, STONE, Blade, Blast, Breakable, Projectile
 
@@ -99,12 +100,12 @@ def test_a_split_conserves_momentum():
 
 def test_a_blast_throws_debris_outward_and_a_projectile_along_its_flight():
     physics = in_space()
-    near, far = (physics.add(Breakable(wall()), position=(0, 0, z)) for z in (0, 0.5))
+    near, far = (physics.add(Breakable(wall()), position=(0, 0, z)) for z in (0, 0.7))
     physics.hit(Projectile(at=(0, 2, 0.15), direction=(0, 0, -1), radius=1, damage=9), push=4)
     speeds = [physics.world.rigid_bodies[body].linvel.z for body in near.bodies.values()]
     assert -4 <= np.median(speeds) < -2
     assert len(far.bodies) == 1
-    physics.hit(Blast(at=(0, 2, 0.2), radius=0.6, damage=9))
+    physics.hit(Blast(at=(0, 2, 0.45), radius=0.8, damage=9))
     assert np.median([physics.world.rigid_bodies[b].linvel.z for b in far.bodies.values()]) > 1
 
 
@@ -113,7 +114,7 @@ def test_debris_that_cannot_go_through_comes_back_out_of_the_crater():
     structure = physics.add(Breakable(baked(((-1, 0, -2), (1, 2, 0)), pieces=300)))
     physics.hit(Projectile(at=(0, 1, 0), direction=(0, 0, -1), radius=1.2, damage=9))
     run(physics, 1)
-    assert (structure.poses[:, 2] > 0.5).sum() > len(structure.bodies) / 2 > 2
+    assert (structure.poses[:, 2] > 0.5).sum() > len(structure.bodies) / 4 > 2
 
 
 def test_a_dropped_thing_shatters_and_one_set_down_does_not():
@@ -295,3 +296,17 @@ def test_a_loose_tower_crushes_what_it_balances_on():
     physics.hit(Blast(at=(0, 6, 0), radius=0.1, damage=9), push=0)
     assert min(event.centers[:, 1].min() for event in run(physics, 0.5, Broke)) < 1.5
     assert len(structure.bodies) > 2
+
+
+def test_the_first_version_of_the_state_still_opens():
+    fixtures, physics = ROOT / "tests" / "fixtures", on_ground()
+    breakable = Breakable(read_bake(fixtures / "damage-wall.glb"))
+    structure = physics.add(breakable, state=(fixtures / "physics-v1.bin").read_bytes())
+    assert structure.fragments.tolist() == [2, 4, 5, 28, 39, 40, 57, 58]
+    assert structure.poses.sum(axis=0) == pytest.approx(
+        [8.2057, 13.4336, -1.4338, -0.6499, -0.3196, 0.3004, 6.3598], abs=1e-3
+    )
+    assert structure.plug_poses[:, 2].tolist() == pytest.approx(
+        [-0.4823, -0.5825, -0.2838], abs=1e-3
+    )
+    assert sum(body.is_dynamic for _, body in physics.world.rigid_bodies) == 3

@@ -1,11 +1,13 @@
 """Which bodies a blow reaches, and how it throws them."""
 
+from collections.abc import Iterator
 from itertools import chain
 
 import numpy as np
 import rapier3d
 
 from windthrow.adapters.rapier.bodies import Bodies, Body, Mode, Table, velocity_of
+from windthrow.adapters.rapier.frames import ZERO
 from windthrow.core.arrays import Longs, Vec3
 from windthrow.core.kernel import kernel
 from windthrow.core.random import branch, uniform
@@ -19,8 +21,7 @@ from windthrow.fracture.damage.distances import (
 )
 from windthrow.geometry.vectors import add, add_scaled, dot, length, load, scale, sub, unit
 
-# The ways to try: with the blow or against it, and by how much a body strays from that.
-_TRIES = (1.0, 0.3), (1.0, 1.0), (-1.0, 0.5), (-1.0, 1.0), (0.0, 1.0), (0.0, 1.0)
+_SCATTER = 0.3  # how far a thrown body strays from its way, in radians or so
 _FIXED = rapier3d.QueryFilter.only_fixed().exclude_sensors()
 
 
@@ -37,30 +38,34 @@ def within(table: Table, triangle: Triangle, radius: float) -> Longs:
 
 def throw(bodies: Bodies, struck: list[Body], blow: Blow, push: float) -> None:
     """Add up to `push` m/s to each loose body: half of it at the rim, and less to a large one."""
-    triangle, table = corners(blow), bodies.table
-    for body in struck if push else ():
-        if not body.rigid.is_dynamic:
-            continue
-        center, radius = bodies.frame(body).position, float(table.radii[body.slot])
+    loose = [body for body in struck if body.rigid.is_dynamic]
+    if not loose or not push:
+        return
+    triangle, direction, table = corners(blow), vars(blow).get("direction"), bodies.table
+    centers = table.poses[[body.slot for body in loose], :3]
+    through = direction or _away_from(triangle, centers.mean(axis=0).tolist())
+    for body, center in zip(loose, centers.tolist(), strict=True):
+        radius = float(table.radii[body.slot])
         gap = max(0.0, triangle_distance(center, triangle) - radius)
         reach = max(blow.radius, body.owner._leaf.size if isinstance(body.part, Island) else 1e-3)
         if gap <= blow.radius:
             speed = push * (1.0 - 0.5 * gap / reach) * min(1.0, reach / radius) ** 3
-            away = vars(blow).get("direction") or _away_from(triangle, center)
-            way = _way_out(bodies, body, away, 2.0 * radius + 0.5 * blow.radius)
+            ways = _ways(body, direction or _away_from(triangle, center), through)
+            way = _first_clear(bodies, center, ways, 2.0 * radius + 0.5 * blow.radius)
             nudge(bodies, body, scale(way, speed), scale(wobble(body, 1), speed / radius))
 
 
-def _way_out(bodies: Bodies, body: Body, away: Vec3, room: float) -> Vec3:
-    """About `away`; or where something fixed is in the way, back out of the crater."""
-    center, queries = bodies.frame(body).position, bodies.queries()
-    ways = (
-        unit(add_scaled(scale(away, sign), wobble(body, attempt), scatter))
-        for attempt, (sign, scatter) in enumerate(_TRIES)
-    )
-    first = next(ways)
+def _ways(body: Body, away: Vec3, through: Vec3) -> Iterator[Vec3]:
+    """Where a body may go: with the blow, on through the hole, back out of the crater, anywhere."""
+    for attempt, way in enumerate((away, through, scale(through, -1.0), ZERO, ZERO, ZERO)):
+        yield unit(add_scaled(way, wobble(body, attempt), _SCATTER))
+
+
+def _first_clear(bodies: Bodies, start: Vec3, ways: Iterator[Vec3], room: float) -> Vec3:
+    """The first way with nothing fixed in it, or else the first."""
+    first, queries = next(ways), bodies.queries()
     for way in chain([first], ways):
-        if queries.cast_ray(rapier3d.Ray(center, way), room, True, _FIXED) is None:
+        if queries.cast_ray(rapier3d.Ray(start, way), room, True, _FIXED) is None:
             return way
     return first
 
