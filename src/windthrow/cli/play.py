@@ -1,6 +1,7 @@
 """`windthrow play`: the playable world, or a scripted tour of it."""
 
 import json
+import logging
 import re
 from pathlib import Path
 from typing import Annotated, Any
@@ -41,6 +42,8 @@ def play(
         options["size"] = _pixels(size)
     from windthrow.apps import sandbox
 
+    # The game stops with a message of its own for a tile that fails, so none needs a traceback.
+    logging.getLogger("windthrow.streaming").addHandler(logging.NullHandler())
     with compile_notice():
         if not tour:
             save = save or user_data_path("windthrow") / f"world-{seed or 0}.save"

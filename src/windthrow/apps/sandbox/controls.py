@@ -9,7 +9,7 @@ LOOK = "look"  # the event for a mouse movement, with pixels right and down
 RADIANS_A_PIXEL = 0.0025
 
 _KEYS = (
-    *"wasd1234thnq",
+    *"wasd1234thq",
     *("space", "shift", "escape", "enter", "mouse1", "e", "wheel_up", "wheel_down"),
     *("arrow_left", "arrow_right", "arrow_up", "arrow_down"),
 )

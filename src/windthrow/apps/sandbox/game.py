@@ -11,6 +11,7 @@ from windthrow.apps.sandbox import saves, sites
 from windthrow.apps.sandbox.controls import Controls
 from windthrow.apps.sandbox.grid import TILE, tile_at
 from windthrow.apps.sandbox.hud import Hud, TitleScreen
+from windthrow.apps.sandbox.landscape import RIVER_BED
 from windthrow.apps.sandbox.sounds import Sounds
 from windthrow.apps.sandbox.stock import Stock
 from windthrow.apps.sandbox.tools import TOOLS, Tools
@@ -19,6 +20,7 @@ from windthrow.schedule import App, Stage, in_state, world_is_live, world_left
 from windthrow.streaming import Budget, SaveFile, Streamer
 
 _AUTOSAVE = 15.0  # seconds
+_LONGEST_STRIDE = 0.1  # seconds of walking in one frame
 _FIELD_OF_VIEW = 58.0  # degrees, from the top of the screen to the bottom
 _BUDGET = Budget(attach_seconds=0, detach_seconds=0)  # one step of each in a frame
 _COVERED_BUDGET = Budget(attaches=24, steps=8, attach_seconds=0.08, detaches=32)
@@ -112,6 +114,7 @@ class Game:
         app.system(Stage.STREAM, when=world_is_live, after="streaming")(self._look_after_save)
         app.system(Stage.STREAM, when=world_left, after="streaming")(self._free_world)
         app.system(Stage.SIMULATE, when=world_is_live)(self._simulate)
+        app.system(Stage.PRESENT, when=world_is_live)(self._walk)
         app.system(Stage.PRESENT, when=world_is_live)(self._present)
 
     def _poll(self, _: App) -> None:
@@ -211,10 +214,15 @@ class Game:
         self.rapier_seconds += clock() - start
         self._tools.mark(world.physics.update())
         world.woods.grow(app.dt)
-        world.player.walk(self.controls, app.dt)
-        x, y, z = world.player.feet.tolist()
-        if y < -3:  # pressed through the ground by something heavy
-            world.stand_player(x, z)
+
+    def _walk(self, app: App) -> None:
+        """Once a frame, and not at the fixed step, so that it is smooth on any display."""
+        if self.covered:
+            return
+        self.world.player.walk(self.controls, min(app.dt, _LONGEST_STRIDE))
+        x, y, z = self.world.player.feet.tolist()
+        if y < RIVER_BED - 2:  # through the ground
+            self.world.stand_player(x, z)
 
     def _present(self, app: App) -> None:
         """The world is drawn under the loading screen too, which compiles its shaders."""
