@@ -213,6 +213,7 @@ def test_a_version_1_ledger_opens_whole():
         ("lib -o out.glb", "-o takes a folder"),
         ("lib -o lib/cube.STL", "-o takes a folder"),
         ("lib -o lib/cube.STL/out", "cannot write"),
+        (f"lib -o {'long' * 99}", "cannot write"),
         ("lib -o newer", "upgrade windthrow"),
         ("lib -o out --scheduler=", "takes an address"),
         ("lib/textures -o out", "there is no GLB"),

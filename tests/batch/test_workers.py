@@ -83,6 +83,8 @@ def test_a_cluster_gives_the_same_bytes_though_workers_die(capsys, start, expect
     with Client(address) as client, ThreadPoolExecutor(1) as thread:
         client.wait_for_workers(2, timeout=240)
         victim, pid = client.run(os.getpid).popitem()
+        for process in map(psutil.Process, [scheduler.pid, *workers]):
+            assert {socket.laddr.ip for socket in process.net_connections()} == {"127.0.0.1"}
         running = thread.submit(bake, capsys, f"--scheduler {address} {MANY}")
         wait_until(lambda: any(Path("out").rglob("*.glb")) and client.processing()[victim])
         workers[pid].kill()

@@ -25,7 +25,8 @@ def on_cluster(
 
     Such a job may only have been queued beside the cause, so it is tried once more, alone.
     """
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # its errors come back as outcomes
+    for log in ("distributed", "distributed.client"):  # what goes wrong is said here, in a line
+        logging.getLogger(log).setLevel(logging.CRITICAL)
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except Exception as error:  # a bad address raises one of many kinds

@@ -19,12 +19,13 @@ def find_models(
 ) -> list[str]:
     """The models in `folder`, but no bake, and none of the `earlier` names in `output`.
 
+    Both folders are given with their links resolved.
     A file that needs converting is listed, to fail with that advice, unless a model of its name
     shows that it was converted already.
     """
     found = [
         path
-        for path in _walk(folder, (), output.resolve(), on_error)
+        for path in _walk(folder, (), output, on_error)
         if not (path.is_relative_to(output) and path.relative_to(output).as_posix() in earlier)
         and not _is_bake(path)
     ]

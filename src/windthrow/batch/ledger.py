@@ -104,7 +104,8 @@ class Ledger:
             self._receipts.setdefault(receipt.output, []).append(receipt._replace(side_files=sides))
 
     def _append(self, receipt: Receipt) -> None:
-        self._receipts.setdefault(receipt.output, []).append(receipt)
+        earlier = self._receipts.get(receipt.output, [])
+        self._receipts[receipt.output] = [*(old for old in earlier if old != receipt), receipt]
         self._saved = b""
         try:
             with self._path.open("ab") as stream:

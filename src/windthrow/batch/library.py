@@ -22,7 +22,7 @@ class Library:
     """Making one reads both folders and writes nothing."""
 
     def __init__(self, folder: Path, output: Path, recipe: Recipe, seeds: range) -> None:
-        folder, self._output = folder.resolve(), output.resolve()
+        folder, self._output = (Path(os.path.realpath(path)) for path in (folder, output))
         self._ledger, self._started = Ledger(self._output), time.time()
         self.unreadable: dict[str, str] = {}  # folders, each with the reason
         earlier = self._ledger.sources()

@@ -6,6 +6,7 @@ import os
 import re
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -28,6 +29,7 @@ _REPAIRS = {
     "shells_turned": ("shell", "turned"),
     "sheets_found": ("sheet", "found"),
 }
+_for_folders = partial(Option, rich_help_panel="For a folder")
 
 
 def bake(
@@ -62,13 +64,14 @@ def bake(
         str | None, Option(help="What those bodies weigh as: stone by default, wood, glass ...")
     ] = None,
     seeds: Annotated[
-        int, Option(min=1, max=10_000, help="For a folder: variants of each model, from --seed on.")
+        int, _for_folders(metavar="K", min=1, max=10_000, help="Variants of each, from --seed on.")
     ] = 1,
     jobs: Annotated[
-        int | None, Option("--jobs", "-j", min=1, max=1024, help="For a folder: bakes at a time.")
+        int | None,
+        _for_folders("--jobs", "-j", metavar="N", min=1, max=1024, help="Bakes at a time."),
     ] = None,
     scheduler: Annotated[
-        str | None, Option(metavar="ADDRESS", help="For a folder: bake on this dask cluster.")
+        str | None, _for_folders(metavar="ADDRESS", help="Bake on this dask cluster.")
     ] = None,
     picture: Annotated[Path | None, Option(help="Also draw an exploded view in this file.")] = None,
     as_json: Annotated[bool, Option("--json", help="Print the report as JSON.")] = False,

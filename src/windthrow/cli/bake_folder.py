@@ -2,6 +2,7 @@
 
 import functools
 import json
+import os
 import time
 from pathlib import Path
 from typing import Any
@@ -25,7 +26,8 @@ def bake_folder(
     folder: Path, output: Path, recipe: Recipe, seeds: range, workers: Workers, as_json: bool
 ) -> None:
     started = time.perf_counter()
-    if not output.is_dir() and (output.exists() or output.suffix.lower() == ".glb"):
+    is_folder = os.path.isdir(output)  # noqa: PTH112 - Path.is_dir raises on a name too long
+    if not is_folder and (os.path.lexists(output) or output.suffix.lower() == ".glb"):
         raise WindthrowError(f"{folder} is a folder, so -o takes a folder too, not {output}")
     library = Library(folder, output, recipe, seeds)
     for name, reason in library.unreadable.items():
