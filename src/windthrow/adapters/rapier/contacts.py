@@ -18,6 +18,8 @@ from windthrow.core.kernel import kernel
 from windthrow.geometry.vectors import add, cross, dot, length, sub
 
 _JOLT = 0.5  # of the impact speed: a body whose velocity changed less is not looked at
+_CHIP_JOLT = 2.0  # the same for a small body that cannot break, since it seldom harms another
+_CHIP = 1.0  # m, the radius of such a body
 _TOUCHING = 0.01  # m
 _STEPS_A_WEIGHING = 4  # between looks at what heavy bodies rest on
 _AT_REST = np.zeros(6)
@@ -147,8 +149,8 @@ def _jolt_energies(table: Table, slots: Longs, earlier: Floats, fall: Vec3, leas
             slide = table.velocities[slot, axis] - earlier[row, axis] - fall[axis]
             turn = lever * (table.velocities[slot, 3 + axis] - earlier[row, 3 + axis])
             squared += slide * slide + turn * turn
-        # A long body can meet the ground fast at one end, and change its own speed little.
-        slight = least * (_JOLT if table.strengths[slot] < math.inf else 1.0)
+        is_chip = table.strengths[slot] == math.inf and table.radii[slot] < _CHIP
+        slight = least * (_CHIP_JOLT if is_chip else _JOLT)
         if squared > slight * slight:
             energies[row] = table.masses[slot] * squared
     return energies

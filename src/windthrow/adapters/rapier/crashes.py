@@ -12,6 +12,7 @@ from windthrow.fracture import Blast
 from windthrow.geometry.vectors import add_scaled, dot, length, scale, sub, unit
 
 _SHATTERING_SPEED = 8.0  # m/s at which stone that stops dead breaks into all its pieces
+_LARGE = 1.5  # m, the radius up to which that holds
 _FOLLOW_THROUGH = 0.7  # of the velocity lost in a contact, what comes back if a side gave way
 _BURST = 0.45  # of a contact's speed, what the pieces that it frees are given
 _FASTEST_BURST = 12.0  # m/s; a faster contact frees more pieces, but sends them no faster
@@ -55,6 +56,8 @@ def _paid_for(contact: Contact, body: Body, radius: float) -> Blast | None:
     structure: Structure = body.owner
     toughness = structure.breakable.substance.toughness
     shattered = contact.impulse * contact.speed / (_SHATTERING_SPEED**2 * toughness)  # kg
+    if not body.part.held:  # the larger a thing is, the shorter the fall that breaks it
+        shattered *= max(1.0, radius / _LARGE)
     leaves = shattered / structure._leaf.mass
     if leaves < _SLIGHTEST_CRACK:
         return None
