@@ -55,7 +55,7 @@ def _panel(stages: list[GrownTree], size: tuple[int, int]) -> Image.Image:
     pen, em = ImageDraw.Draw(panel), size[1] // 20
     pen.text((em // 2, em // 2), tree.species.name, _INK, ImageFont.load_default(em))
     caption = f"{years} years\n{stages[-1].shape().height:.1f} m"
-    pen.text((em // 2, 1.8 * em), caption, _INK, ImageFont.load_default(0.7 * em))
+    pen.text((em // 2, 1.8 * em), caption, _INK, ImageFont.load_default(em * 7 // 8))
     pen.rectangle((-1, -1, size[0] - 1, size[1] - 1), outline="white")
     return panel
 
