@@ -5,6 +5,7 @@ import pytest
 from PIL import Image
 
 import windthrow as wt
+from tests.drawing.rig import require_driver
 from tests.gltf import Glb, assert_valid
 from tests.support import ROOT
 from tests.trees.helpers import grown, tree, triangle_count
@@ -111,6 +112,7 @@ def test_bad_input_ends_with_one_line_and_no_file(
 
 
 def test_a_sheet_shows_each_species_in_its_colour(tmp_path):
+    require_driver()
     assert run(["tree", "japanese_maple", "cypress", "--sheet", "-o", str(tmp_path / "s.png")]) == 0
     left, right = np.hsplit(np.array(Image.open(tmp_path / "s.png").convert("RGB"), float), 2)
     red_shares = [(half[..., 0] > 1.6 * half[..., 1]).mean() for half in (left, right)]

@@ -93,6 +93,12 @@ def test_a_trunk_only_gains_and_thickens_more_slowly_than_it_lengthens(name):
     assert np.array_equal(trunks[2].points[:-1], trunks[4].points[: len(trunks[2].points) - 1])
 
 
+@pytest.mark.parametrize("name", [name for name in PRESETS if name != "palm"])  # its fronds fall
+def test_shedding_costs_a_tree_no_height(name):
+    heights = np.array([grown(name, share).shape().height for share in np.linspace(0, 1, 41)])
+    assert (heights >= 0.995 * np.maximum.accumulate(heights)).all()
+
+
 def test_a_branch_starts_on_wood_that_has_grown_and_is_thinner_than_it():
     for maturity in (0.05, 0.2, 1):
         oak = grown("oak", maturity)
