@@ -14,8 +14,8 @@ METHOD = """
 A build goes from a seed to the finished wood and leaf meshes of a mature oak, with normals, UVs and
 colours. The peer is `generate()` of ez-tree's "Oak Large" under node, warmed up. Each side gives
 its shortest of 60 builds, and neither is charged for textures, which both prepare once. The shape
-is taken from a tree that has not been asked for one before, `at` included. Ours is the mean of
-five seeds.
+is taken from a tree that has not been asked for one before, `at` included; the box of the mature
+leaves is found while the tree grows, and counts in the build. Ours is the mean of five seeds.
 """
 SEEDS = range(5)
 RUNS = 60

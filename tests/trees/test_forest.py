@@ -76,6 +76,7 @@ def test_groves_gather_a_species():
         (lambda: trees.Pool(["oak", "oak"]), "name of its own"),
         (lambda: trees.Pool(["oak"], maturities=[20]), "maturities must be from 0 to 1"),
         (lambda: trees.Scatter(POOL, {"aple": 5}), "did you mean 'apple'"),
+        (lambda: trees.Scatter(["oak"], {"oak": 5}), "takes a Pool"),
         (lambda: trees.Scatter(POOL, 50), "trees a hectare"),
         (lambda: trees.Scatter(POOL, {"apple": -1}), "density of apple"),
         (lambda: trees.Scatter(POOL, {"apple": 400}, spacing=9), "do not fit 9 m apart"),

@@ -15,7 +15,7 @@ from windthrow.trees.species import (
     Level,
     Species,
     Trunk,
-    Wind,
+    WindResponse,
 )
 from windthrow.trees.timber import Strike
 from windthrow.trees.timeline import GrowthMesh, Timeline
@@ -44,5 +44,5 @@ __all__ = [
     "Timeline",
     "Tree",
     "Trunk",
-    "Wind",
+    "WindResponse",
 ]

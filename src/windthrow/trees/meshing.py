@@ -28,6 +28,8 @@ _LOWEST_QUALITY = 1e-5
 
 @dataclass(frozen=True, slots=True)
 class Meshes:
+    """A tree at one age and level of detail, with its textures."""
+
     wood: Mesh  # two materials: bark, then end grain
     leaves: Mesh  # empty if there are none
 

@@ -61,6 +61,8 @@ class Scatter:
         spacing: float | None = None,
         groves: float = 0.6,
     ) -> None:
+        if not isinstance(pool, Pool):
+            raise WindthrowError(f"Scatter takes a Pool, such as Pool(['oak']), not {pool!r}")
         self.pool = pool
         densities = _densities(pool, density)
         total = math.fsum(densities)

@@ -31,6 +31,8 @@ _BROAD_LEAVES = ("oval", "lobed", "palmate", "lance", "heart")
 
 @dataclass(frozen=True, kw_only=True)
 class Trunk(Settings):
+    """The stem that runs from the ground to the top of the tree."""
+
     height: float = number(14.0, 0.2, 150)  # m along the trunk, to the top of its leader
     radius: float = number(0.3, 0.002, 10)  # m, at the base but without the flare
     variation: float = number(0.1, 0, 0.5)  # share by which seeds differ in size
@@ -67,6 +69,8 @@ class Level(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class Branching(Settings):
+    """The crown's envelope, the forks of the trunk, and the orders of branches."""
+
     crown_radius: float = number(5.0, 0.05, 60)  # m
     crown_base: float = number(0.2, 0, 0.95)  # the envelope's floor, as a share of the height
     crown: tuple[float, ...] = curve((0.7, 1.0, 0.95, 0.7, 0.1), 0, 2)  # its radius, bottom up
@@ -113,6 +117,8 @@ class Foliage(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class Growth(Settings):
+    """How fast a tree and its limbs grow, and what a sapling's limbs are like."""
+
     mature_age: float = number(50.0, 0.01, 5000)  # years
     limb_time: float = number(0.8, 0.01, 2)  # share of its growth that spanning the crown takes
     thickening: float = number(1.0, 0.02, 1)  # share of its growth that the trunk thickens for
@@ -122,6 +128,8 @@ class Growth(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class Bark(Settings):
+    """The surface of the wood, and of a cut face."""
+
     pattern: str = choice("furrowed", "plated", "fibrous", "smooth", "papery", "banded", "ringed")
     color: str = schema.color("#6f5f4d")  # sRGB
     crack_color: str = schema.color("#2c241c")
@@ -131,7 +139,7 @@ class Bark(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Wind(Settings):
+class WindResponse(Settings):
     """How far each part moves in a wind, where 1 is a common broadleaf tree."""
 
     trunk: float = number(1.0, 0, 10)
@@ -147,13 +155,15 @@ def _check_name(name: str, value: Any) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class Species(Settings):
+    """A kind of tree. A group may be given as its class or as a dict of its keys."""
+
     name: str = schema.setting("tree", _check_name)
     trunk: Trunk = schema.group(Trunk)
     branching: Branching = schema.group(Branching)
     foliage: Foliage = schema.group(Foliage)
     growth: Growth = schema.group(Growth)
     bark: Bark = schema.group(Bark)
-    wind: Wind = schema.group(Wind)
+    wind: WindResponse = schema.group(WindResponse)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -12,7 +12,7 @@ from windthrow.trees.meshing import Selection, build
 from windthrow.trees.rings import LOWER_FACE, TUBE, UPPER_FACE
 from windthrow.trees.schema import linear_color
 from windthrow.trees.skeleton import Skeleton
-from windthrow.trees.species import Species, Wind
+from windthrow.trees.species import Species, WindResponse
 from windthrow.trees.tables import DIE_BACK, YOUNG_GIRTH, Table
 
 _INSTANT = 1e-6  # on the clock: the shortest ramp, which float32 still tells from none
@@ -54,7 +54,7 @@ class Timeline:
     summer: Vec3
     autumn: Vec3
     blossom: Vec3 | None
-    wind: Wind
+    wind: WindResponse
 
 
 def make_timeline(species: Species, skeleton: Skeleton, selection: Selection) -> Timeline:
