@@ -60,7 +60,12 @@ def test_a_model_that_kills_its_worker_costs_no_other(capsys, monkeypatch):
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
 def test_a_stopped_run_leaves_no_worker_and_is_resumed(capsys, start, expected, stop):
-    command = start(f"windthrow bake lib -o out -j 1 {MANY}", stderr=-1, start_new_session=True)
+    def as_in_a_terminal():
+        os.setsid()
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a test run in the background ignores it
+
+    arguments = f"windthrow bake lib -o out -j 1 {MANY}"
+    command = start(arguments, stderr=subprocess.PIPE, preexec_fn=as_in_a_terminal)
     wait_until(lambda: any(Path("out").rglob("*.glb")))
     workers = psutil.Process(command.pid).children()
     (os.kill if stop == signal.SIGKILL else os.killpg)(command.pid, stop)

@@ -109,7 +109,7 @@ def test_bad_arguments_get_one_line(arguments, message, capsys):
 def test_a_missing_engine_or_display_is_explained(yard, monkeypatch):
     code = "import sys; sys.stderr = sys.stdout; {}; from windthrow.cli.app import run; run({})"
     arguments = ["edit", str(yard.path)]
-    assert '".[2d]"' in run_python(code.format("sys.modules['pymunk'] = None", arguments))
+    assert "[2d], run:" in run_python(code.format("sys.modules['pymunk'] = None", arguments))
     for name in ("DISPLAY", "WAYLAND_DISPLAY"):
         monkeypatch.delenv(name, raising=False)
     assert "cannot open a window" in run_python(code.format("pass", arguments))

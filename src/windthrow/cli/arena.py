@@ -32,8 +32,9 @@ def arena(
     """Smash crates and walls for coins, in a one-minute top-down shooter."""
     from windthrow import read_tiled
     from windthrow.apps.arena.run import WINDOW, Session, play_itself
-    from windthrow.apps.arena.screen import picture_format, window, write_picture
+    from windthrow.apps.arena.screen import window, write_picture
     from windthrow.apps.arena.starter import write_starter
+    from windthrow.core.pictures import picture_format
 
     if picture is not None:
         picture_format(picture)

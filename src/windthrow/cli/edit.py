@@ -19,9 +19,10 @@ def edit(
 ) -> None:
     """Choose what breaks in a Tiled map, tune it, and try it at once."""
     from windthrow import read_tiled
-    from windthrow.apps.arena.screen import picture_format, window, write_picture
+    from windthrow.apps.arena.screen import window, write_picture
     from windthrow.apps.arena.starter import write_starter
     from windthrow.apps.editor.editor import WINDOW, Editor
+    from windthrow.core.pictures import picture_format
 
     if picture is not None:
         picture_format(picture)

@@ -6,7 +6,7 @@ with needs_extra("panda3d"):
     from windthrow.adapters.panda3d.bake_pictures import exploded_picture, motion_pictures
     from windthrow.adapters.panda3d.breakable import BreakableView
     from windthrow.adapters.panda3d.forest import Detail, Forest
-    from windthrow.adapters.panda3d.images import save_gif, save_picture
+    from windthrow.adapters.panda3d.images import save_gif
     from windthrow.adapters.panda3d.models import mesh_of
     from windthrow.adapters.panda3d.pictures import picture
     from windthrow.adapters.panda3d.scene import Scene
@@ -15,6 +15,8 @@ with needs_extra("panda3d"):
     from windthrow.adapters.panda3d.tree import TreeView
     from windthrow.adapters.panda3d.weather import DAY, EVENING, STUDIO, Sky, Wind
     from windthrow.adapters.panda3d.window import draws_in_software, open_window, screenshot
+
+from windthrow.core.pictures import save_picture
 
 __all__ = [
     "DAY",

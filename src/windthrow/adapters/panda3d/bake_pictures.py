@@ -38,9 +38,8 @@ def exploded_picture(
     `spread` scales the gaps, and 0 shows the model whole.
     """
     spread = checks.number("spread", spread, 0, 100)
-    hierarchy = bake.hierarchy
+    bounds, hierarchy = _bounds(bake), bake.hierarchy
     ids = np.array(hierarchy.leaves if pieces is None else hierarchy.frontier_of(pieces))
-    bounds = _bounds(bake)
     origin, scale = unit_frame(bounds)
     azimuth, elevation = _best_view(bounds[1] - bounds[0])
     radii = np.linalg.norm(np.ptp(bake.bounds[ids], axis=1), axis=1) * scale / 2
@@ -96,6 +95,8 @@ def _studio(size: tuple[int, int], azimuth: float, oversample: float) -> Studio:
 
 
 def _bounds(bake: Bake) -> Floats:
+    if not hasattr(bake, "hierarchy"):
+        raise WindthrowError(f"this draws a Bake, not a {type(bake).__name__}; see picture()")
     corners = bake.bounds[np.array(bake.hierarchy.roots)]
     return np.array([corners[:, 0].min(axis=0), corners[:, 1].max(axis=0)])
 

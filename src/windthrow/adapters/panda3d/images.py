@@ -2,7 +2,6 @@
 
 import io
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 import numpy as np
 from panda3d.core import Texture
@@ -12,7 +11,6 @@ from windthrow.core import checks
 from windthrow.core.errors import WindthrowError
 from windthrow.core.files import PathLike, write_file
 
-_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP", ".gif": "GIF"}
 _BAYER = np.array([[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [15, 7, 13, 5]])
 
 
@@ -23,16 +21,6 @@ def texture_image(texture: Texture) -> Image.Image:
     if texture.num_components == 3:
         return Image.frombytes("RGB", size, data, "raw", "BGR", 0, -1).convert("RGBA")
     return Image.frombytes("RGBA", size, data, "raw", "BGRA", 0, -1)
-
-
-def save_picture(image: Image.Image, path: PathLike) -> None:
-    """Write `image` in the format that the name's ending asks for: PNG, JPEG, WebP or GIF."""
-    kind = _FORMATS.get(Path(path).suffix.lower())
-    if kind is None:
-        raise WindthrowError(f"cannot write {path}: a picture's name ends in {', '.join(_FORMATS)}")
-    stream = io.BytesIO()
-    (image.convert("RGB") if kind == "JPEG" else image).save(stream, kind, quality=90)
-    write_file(path, stream.getbuffer())
 
 
 def save_gif(

@@ -1,6 +1,5 @@
 """Opening a window, and saving what is on one."""
 
-import io
 import os
 import sys
 from collections.abc import Iterator
@@ -11,10 +10,9 @@ import pygame
 from PIL import Image
 
 from windthrow.core.errors import WindthrowError
-from windthrow.core.files import write_file
+from windthrow.core.pictures import save_picture
 
 _DISPLAY_SETTINGS = ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER")
-_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP"}
 
 
 @contextmanager
@@ -37,16 +35,5 @@ def window(title: str, size: tuple[int, int], *, hidden: bool = False) -> Iterat
         pygame.quit()
 
 
-def picture_format(path: Path) -> str:
-    if path.suffix.lower() not in _FORMATS:
-        raise WindthrowError(f"cannot write {path}: a picture's name ends in {', '.join(_FORMATS)}")
-    return _FORMATS[path.suffix.lower()]
-
-
 def write_picture(surface: pygame.Surface, path: Path) -> None:
-    image, stream = (
-        Image.frombytes("RGB", surface.size, pygame.image.tobytes(surface, "RGB")),
-        io.BytesIO(),
-    )
-    image.save(stream, picture_format(path), quality=90)
-    write_file(path, stream.getbuffer())
+    save_picture(Image.frombytes("RGB", surface.size, pygame.image.tobytes(surface, "RGB")), path)
