@@ -208,6 +208,7 @@ def test_one_piece_has_nothing_to_break():
         (lambda: Breakable("wall.glb"), "made from a Bake"),
         (lambda: Breakable(wall()).hit((0, 1, 0)), "expected a blow"),
         (lambda: Breakable(wall()).settle((0, math.inf, 0)), "gravity"),
+        (lambda: Breakable(wall()).settle((0, -1e300, 0)), "at most 1e"),
         (lambda: Breakable(wall()).settle(budget=0), "budget"),
         (lambda: Breakable(wall()).loads(added=[(0, 1, 0)]), "pairs of a point and a force"),
     ],

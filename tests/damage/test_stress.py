@@ -1,3 +1,5 @@
+import copy
+
 import numpy as np
 import pytest
 
@@ -154,6 +156,13 @@ def test_a_budget_spreads_the_same_collapse_over_calls():
     assert len(calls) > 10
     assert sorted(bond for call in calls for bond in call.bonds) == expected.bonds.tolist()
     assert slowly.islands() == at_once.islands()
+
+
+def test_a_copy_in_mid_collapse_goes_on_by_itself():
+    original = Breakable(beam(10, 200), anchor=ROOT)
+    original.settle(budget=1)
+    assert copy.deepcopy(original).settle().detached
+    assert len(original.islands()) == 1
 
 
 def test_blows_between_budgeted_calls_are_taken_into_account():

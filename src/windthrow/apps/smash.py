@@ -24,6 +24,7 @@ _SIZES = 2.0, 20.0  # m; a model outside these is staged at the nearer, so that 
 _CALM = _STEPS // 3  # steps before the first blow
 _REHEARSAL = 2 * _STEPS  # steps in which a charge must show that it is enough
 _FRONT = np.array([0.55, 0.0, 0.835])  # where pictures look from
+_FLIGHT = np.array([-0.53, -0.25, -0.81])  # of shots: a little downward, to hit what lies flat
 _RIGHT = np.array([0.835, 0.0, -0.55])
 
 
@@ -135,10 +136,12 @@ def _blast(stage: _Stage) -> _Take:
 
 
 def _comes_down(stage: _Stage, take: _Take) -> bool:
-    """Whether, soon after the blow, the greatest part is toppling or much has been scattered."""
+    """Whether, soon after the blow, it is in many parts, and toppling or widely scattered."""
     for step in range(_CALM, _CALM + _REHEARSAL):
         take.step(step)
     bodies, fragments = take.structure.bodies, take.structure.fragments
+    if len(bodies) < 0.2 * len(stage.bake.hierarchy.leaves):
+        return False
     bulk = max(bodies, key=lambda island: island.mass)
     if take.physics.world.rigid_bodies[bodies[bulk]].angvel.norm() > 0.25:
         return True
@@ -156,11 +159,10 @@ def _shoot(stage: _Stage) -> _Take:
 
     def fire(mark: Point) -> None:
         for aim in centers[np.argsort(np.linalg.norm(centers - mark, axis=1))]:
-            pick = take.physics.pick(aim + _FRONT * 3 * stage.size, -_FRONT)
+            pick = take.physics.pick(aim - _FLIGHT * 3 * stage.size, _FLIGHT)
             if pick and pick.target:
-                flight = tuple(-_FRONT)
                 shot = Projectile(
-                    at=pick.point, direction=flight, radius=reach, damage=stage.damage
+                    at=pick.point, direction=tuple(_FLIGHT), radius=reach, damage=stage.damage
                 )
                 take.physics.hit(shot, push=0.7 * stage.pace)
                 return

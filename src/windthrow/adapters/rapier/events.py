@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from windthrow.adapters.rapier.trees import TreeBody
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Broke:
     """Bonds broke, by a blow, a bore, a contact or their load. A row for each."""
 

@@ -8,10 +8,10 @@ import numpy as np
 import rapier3d
 
 from windthrow.core.arrays import Floats, Longs, Vec3
-from windthrow.core.checks import number, vector3
+from windthrow.core.checks import number
 from windthrow.core.errors import WindthrowError
 from windthrow.core.kernel import helper, kernel
-from windthrow.fracture.damage.blows import POINT_FIELDS, Blow
+from windthrow.fracture.damage.blows import POINT_FIELDS, Blow, bounded
 from windthrow.geometry.vectors import add, add_scaled, cross, load, scale, store, sub
 
 Quaternion = tuple[float, float, float, float]
@@ -60,9 +60,7 @@ class Frame(NamedTuple):
 
 def world_vector(name: str, value: Any) -> Vec3:
     """`value` as three numbers that Rapier can work with."""
-    vector = vector3(name, value)
-    number(f"the size of {name}", max(map(abs, vector)), high=FARTHEST)
-    return vector
+    return bounded(name, value, FARTHEST)
 
 
 def quaternion(value: Any) -> Quaternion:

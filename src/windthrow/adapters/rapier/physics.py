@@ -241,9 +241,13 @@ class Physics:
             body.owner._forget(body)
 
     def _nearest(self, bodies: list[Body], point: Vec3, radius: float) -> list[Body]:
-        """The one of `bodies` whose surface is nearest to `point`, if there are any."""
+        """The one of `bodies` whose surface is nearest to `point`, if any is within `radius`."""
+        if len(bodies) < 2:
+            return bodies
         handles = {body.handle for body in bodies}
         among = rapier3d.QueryFilter(predicate=lambda _, collider: collider.parent in handles)
-        found = self._bodies.queries().project_point(point, True, among, radius + 0.01)
+        found = self._bodies.queries().project_point(
+            point, True, among, min(radius + 0.05, FARTHEST)
+        )
         body = found and self._bodies.of_collider(found[0])
         return [body] if body else []

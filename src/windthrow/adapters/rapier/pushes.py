@@ -10,7 +10,7 @@ from windthrow.adapters.rapier.bodies import Bodies, Body, Mode, Table, velocity
 from windthrow.adapters.rapier.frames import ZERO
 from windthrow.core.arrays import Longs, Vec3
 from windthrow.core.kernel import kernel
-from windthrow.core.random import branch, uniform
+from windthrow.core.random import uniform
 from windthrow.fracture import Blow, Island
 from windthrow.fracture.damage.blows import corners
 from windthrow.fracture.damage.distances import (
@@ -22,6 +22,7 @@ from windthrow.fracture.damage.distances import (
 from windthrow.geometry.vectors import add, add_scaled, dot, length, load, scale, sub, unit
 
 _SCATTER = 0.3  # how far a thrown body strays from its way, in radians or so
+_WOBBLES: list[Vec3] = (2.0 * uniform(0, np.arange(3 * 257)) - 1.0).reshape(-1, 3).tolist()
 _FIXED = rapier3d.QueryFilter.only_fixed().exclude_sensors()
 
 
@@ -84,5 +85,5 @@ def _away_from(triangle: Triangle, point: Vec3) -> Vec3:
 
 def wobble(body: Body, purpose: int) -> Vec3:
     """A vector of the body's own, each component from -1 to 1."""
-    key = branch(purpose, next(iter(body.colliders), 0))
-    return 2 * uniform(key, 0) - 1, 2 * uniform(key, 1) - 1, 2 * uniform(key, 2) - 1
+    key = 31 * next(iter(body.colliders), 0) + purpose
+    return _WOBBLES[key % len(_WOBBLES)]

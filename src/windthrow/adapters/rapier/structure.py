@@ -127,7 +127,7 @@ class Structure:
         for key, mass in zip(keys, self._masses([parts[key] for key in keys]), strict=True):
             part, row = parts[key], rows[key]
             frame = Frame(row.position, row.rotation, tuple(part.center.tolist()), self.scale)
-            self._add_body(key, part, frame, row.mode, mass, row.velocity)
+            self._add_body(key, part, frame, self._radius(part), row.mode, mass, row.velocity)
 
     def _leave(self) -> None:
         for body in [*self._islands.values(), *self._plugs.values()]:
@@ -213,7 +213,7 @@ class Structure:
         for island in islands:
             if island.held:
                 own = frame.about(tuple(island.center.tolist()))
-                self._add_body(island.fragments[0], island, own, Mode.HELD)
+                self._add_body(island.fragments[0], island, own, self._radius(island), Mode.HELD)
         loose = [island for island in islands if not island.held]
         return self._release([island.fragments[0] for island in loose], loose, frame, velocity)
 
@@ -225,13 +225,14 @@ class Structure:
         for key, part, mass in zip(keys, parts, self._masses(parts), strict=True):
             own = frame.about(tuple(part.center.tolist()))
             whole = isinstance(part, Island) and part.fragments == tuple(self.bake.hierarchy.roots)
-            if not whole and 2.0 * self._radius(part) < self._settings.speck_size:
+            radius = self._radius(part)
+            if not whole and 2.0 * radius < self._settings.speck_size:
                 fragments = part.fragments if isinstance(part, Island) else ()
                 self._events.append(Vanished(self, fragments, own.position, mass.mass))
                 continue
             linear = add(velocity[0], cross(velocity[1], sub(own.position, frame.position)))
             mode = Mode.PROP if whole else Mode.DEBRIS
-            born.append(self._add_body(key, part, own, mode, mass, (linear, velocity[1])))
+            born.append(self._add_body(key, part, own, radius, mode, mass, (linear, velocity[1])))
         return born
 
     def _add_body(
@@ -239,11 +240,12 @@ class Structure:
         key: int,
         part: Island | Fragment,
         frame: Frame,
+        radius: float,
         mode: Mode,
         mass: rapier3d.MassProperties = MASSLESS,
         velocity: Velocity = (ZERO, ZERO),
     ) -> Body:
-        body = self._table.add(self, part, frame, mode, self._radius(part), mass, velocity)
+        body = self._table.add(self, part, frame, mode, radius, mass, velocity)
         if isinstance(part, Island):
             self._islands[part] = body
             self._show(body, part.fragments)

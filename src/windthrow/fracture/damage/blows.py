@@ -6,7 +6,7 @@ from windthrow.core.arrays import Vec3
 from windthrow.core.checks import direction3, number, vector3
 from windthrow.core.errors import WindthrowError
 
-_FARTHEST = 1e100  # so that no squared distance overflows
+_LARGEST = 1e30  # so that no product of a few overflows
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,8 +24,7 @@ class Blow:
         checked["inner_radius"] = number("inner_radius", self.inner_radius, 0, self.radius)
         for name in POINT_FIELDS:
             if name in checked:
-                checked[name] = vector3(name, checked[name])
-                number(f"the size of {name}", max(map(abs, checked[name])), high=_FARTHEST)
+                checked[name] = bounded(name, checked[name])
         if isinstance(self, Pull) or checked.get("direction") is not None:
             checked["direction"] = direction3("direction", checked["direction"])
 
@@ -75,6 +74,14 @@ class Blade(Blow):
 
 
 POINT_FIELDS = ("at", "a", "b", "c")
+
+
+def bounded(name: str, value: object, largest: float = _LARGEST) -> Vec3:
+    """`value` as three numbers, none of them vast."""
+    vector = vector3(name, value)
+    if max(map(abs, vector)) > largest:
+        raise WindthrowError(f"{name} must have components of at most {largest:g}, not {vector}")
+    return vector
 
 
 def as_blow(blow: object) -> Blow:

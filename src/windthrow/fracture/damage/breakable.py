@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from windthrow.core.arrays import Floats, Ints, Longs, Vec3, frozen
-from windthrow.core.checks import positive, vector3
+from windthrow.core.checks import positive
 from windthrow.core.errors import WindthrowError
 from windthrow.fracture.baked import Bake
 from windthrow.fracture.bore import Bored, bored
 from windthrow.fracture.damage import reach, state
 from windthrow.fracture.damage.anchors import anchored_leaves
-from windthrow.fracture.damage.blows import Blow, as_blow
+from windthrow.fracture.damage.blows import Blow, as_blow, bounded
 from windthrow.fracture.damage.graph import Graph, bored_graph, graph_of
 from windthrow.fracture.damage.islands import Island, Partition, Split, in_order
 from windthrow.fracture.damage.reserves import MARGIN, AsBuilt
@@ -28,7 +28,7 @@ _GRAVITY = (0.0, -9.81, 0.0)
 _NO_BONDS = frozen(np.zeros(0, np.int64))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Breakage:
     """What one call broke, in the model's frame. It is false if that was nothing."""
 
@@ -121,14 +121,14 @@ class Breakable:
 
     def leaf_at(self, point: ArrayLike, *, island: Island | None = None) -> int:
         """The leaf, of the model or of `island`, whose hulls come nearest to `point`."""
-        at = vector3("point", point)
+        at = bounded("point", point)
         scope, triangle = self._scope(island), (at, at, at)
         leaves = reach.leaves_near(self._graph, scope, triangle, 0.0)
         leaf, gap = reach.nearest_leaf(self._graph, leaves, np.array([at]), triangle)
         if gap > 0.0:
             leaves = reach.leaves_near(self._graph, scope, triangle, gap)
             leaf = reach.nearest_leaf(self._graph, leaves, np.array([at]), triangle)[0]
-        return leaf if leaf >= 0 else int(leaves[0])
+        return leaf
 
     def hit(self, blow: Blow, *, island: Island | None = None) -> Breakage:
         """Deal a blow, given in the model's frame, to every island or to `island` alone."""
@@ -148,7 +148,7 @@ class Breakable:
 
         This instance gets a private copy of its bake. A leaf wholly in the channel comes loose.
         """
-        a, b, radius = vector3("a", a), vector3("b", b), positive("radius", radius)
+        a, b, radius = bounded("a", a), bounded("b", b), positive("radius", radius)
         near = reach.leaves_near(self._graph, self._scope(island), (a, b, b), 2.0 * radius)
         result = bored(self._bake, a, b, radius, near.tolist())
         leaves = np.union1d(result.leaves, result.swallowed).astype(np.int64)
@@ -216,6 +216,10 @@ class Breakable:
         digest = self._intact.digest()
         self._reset(state.decode(data, digest, self._graph.leaves, len(self._health)))
 
+    def __getstate__(self) -> dict[str, object]:
+        """A copy starts anew on a collapse that is under way."""
+        return vars(self) | {"_settling": None, "_weakened": not self.settled}
+
     def __repr__(self) -> str:
         leaves, islands = len(self._graph.leaves), len(self._partition.islands)
         return f"Breakable({leaves:,} leaves, {islands:,} island{'s' * (islands != 1)})"
@@ -244,11 +248,11 @@ class Breakable:
 
     def _case(self, gravity: ArrayLike, added: Iterable[Sequence[ArrayLike]]) -> Case:
         try:
-            pairs = [(vector3("a load's point", at), vector3("a force", by)) for at, by in added]
+            pairs = [(bounded("a load's point", at), bounded("a force", by)) for at, by in added]
         except (TypeError, ValueError) as error:
             raise WindthrowError("added loads must be pairs of a point and a force") from error
         placed = tuple((self.leaf_at(point), point, force) for point, force in pairs)
-        return Case(vector3("gravity", gravity), placed)
+        return Case(bounded("gravity", gravity), placed)
 
     def _break(self, bonds: Longs) -> Breakage:
         """The outcome of `bonds` having just lost all health."""

@@ -33,7 +33,7 @@ _FRICTION = 0.6  # shear strength gained for each pascal that presses a bond shu
 _SETUP_STEPS = 6  # setting up a solve costs about as much as this many of its steps
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Loads:
     """A row for each of the bake's bonds: what its first leaf exerts on its second."""
 
