@@ -4,6 +4,7 @@ import itertools
 import math
 import statistics
 import time
+from collections.abc import Iterator
 
 import numpy as np
 import rapier3d
@@ -28,7 +29,8 @@ springs, by SuperLU in its symmetric mode.
 
 The collapse is the demo's tower in 1,000 pieces, with its base blown out, for eight seconds with
 the default settings. Ours is the blow, every `Physics.update` and a read of all poses at each
-step. The shapes are prepared beforehand. Rapier steps with its default threads.
+step. The shapes are prepared beforehand. Our part runs on one thread, so its share grows with the
+threads that Rapier has.
 """
 
 _QUADS = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
@@ -115,9 +117,10 @@ def loads(bake: Bake) -> Figure:
     )
 
 
-def collapse_seconds(bake: Bake) -> tuple[float, float, int]:
+def collapse_seconds(bake: Bake, threads: int) -> tuple[float, float, int]:
     """Our time, Rapier's, and the islands at the end."""
     world = rapier3d.PhysicsWorld(gravity=(0, -9.81, 0))
+    world.set_num_threads(threads)
     world.add_collider(rapier3d.Collider.cuboid(100, 5, 100).translation((0, -5, 0)))
     physics = Physics(world)
     tower = physics.add(Breakable(bake))
@@ -134,19 +137,20 @@ def collapse_seconds(bake: Bake) -> tuple[float, float, int]:
     return ours, stepping, len(tower.bodies)
 
 
-def collapse() -> Figure:
+def collapses() -> Iterator[Figure]:
     bake = wt.fracture.bake(scenes.tower(), pieces=1000)
-    collapse_seconds(bake)  # loads the kernels
-    ours, rapier, islands = collapse_seconds(bake)
-    return Figure(
-        "What a 1,000-piece collapse adds to Rapier's steps",
-        100 * ours / rapier,
-        "%",
-        at_most=30,
-        detail=f"{ours:.2f} s, {rapier:.2f} s; it ends in {islands} islands",
-    )
+    collapse_seconds(bake, 1)  # loads the kernels
+    for threads, name in (1, "one thread"), (2, "two threads"):
+        ours, rapier, islands = collapse_seconds(bake, threads)
+        yield Figure(
+            f"What a 1,000-piece collapse adds to Rapier's steps on {name}",
+            100 * ours / rapier,
+            "%",
+            at_most=30,
+            detail=f"{ours:.2f} s, {rapier:.2f} s; it ends in {islands} islands",
+        )
 
 
 def measure() -> list[Figure]:
     small, large = wall(1000), wall(10_000)
-    return [*hits(small, large), collapse(), loads(small), loads(large)]
+    return [*hits(small, large), *collapses(), loads(small), loads(large)]
