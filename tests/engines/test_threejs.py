@@ -13,7 +13,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw
+from scipy.spatial.transform import Rotation
 
 import windthrow as wt
 from tests.engines.crate import crate
@@ -75,14 +76,25 @@ def check_bake(found):
     assert len(found["nodes"]) == found["roles"]["cap"] == 30
 
 
-def check_smash(found):
+def outline(bake, fragments, poses):
+    """The pixels that the page's camera must see of the unit cube's pieces at these poses."""
+    image = Image.new("1", (1024, 1024))
+    for index, pose in zip(fragments, poses, strict=True):
+        piece = bake.fragment(int(index))
+        for mesh in (piece.skin, piece.cap):
+            points = Rotation.from_quat(pose[3:]).apply(mesh.positions - piece.center) + pose[:3]
+            for corners in (512 + (points[:, :2] - 0.5) * (512, -512))[mesh.triangles]:
+                ImageDraw.Draw(image).polygon(corners.ravel().tolist(), 1)
+    return np.asarray(image)[2::4, 2::4]
+
+
+def check_smash(found, bake, recording):
     assert found["seconds"] == pytest.approx(2, abs=0.05)
     (before, *_), (after, _, _, blue) = pixels(found, "rest"), pixels(found, "end")
-    assert before[65:191, 65:191].all()
-    assert after[65:191, 65:191].mean() < 0.9
-    assert after[:, :60].any() or after[:, 196:].any()  # pieces have flown
+    assert before.mean() == pytest.approx(1 / 4, abs=0.005)
+    wrong = (after != outline(bake, *recording.frames[-1])).sum()
+    assert wrong < 400 < (after != before).sum() / 4
     assert blue.sum() > 500
-    assert not after[197:].any()  # and none has sunk through the floor
 
 
 def check_tree(found, tree):
@@ -101,7 +113,7 @@ def test_three_js_draws_a_bake_a_smash_and_a_tree(tmp_path):
     files, bake, tree = tmp_path / "files", crate(), wt.trees.Tree("oak").at(math.inf)
     wt.write_bake(bake, files / "bake.glb")
     wt.write_bake(bake, files / "bodies.glb", physics="omi")
-    recording = smash(bake, seconds=2)
+    recording = smash(bake, "drop", substance=wt.fracture.GLASS, seconds=2)
     wt.write_animation(bake, recording.frames, files / "smash.glb", rate=recording.rate)
     wt.write_tree(tree, files / "tree.glb", lod=1, physics="omi")
 
@@ -112,5 +124,5 @@ def test_three_js_draws_a_bake_a_smash_and_a_tree(tmp_path):
     check_bake(found["bake.glb"])
     check_bake(found["bodies.glb"])
     assert sum(len(node["bonds"]) for node in found["bodies.glb"]["nodes"]) == 2 * len(bake.bonds)
-    check_smash(found["smash.glb"])
+    check_smash(found["smash.glb"], bake, recording)
     check_tree(found["tree.glb"], tree)
