@@ -45,6 +45,7 @@ class World:
         self.scene = Scene(base, sky=_SKY, shadows=shadows, auto_update=False)
         self.scene.wind = Wind(speed=5.0)
         self.physics = Physics(rapier.PhysicsWorld(gravity=(0, -GRAVITY, 0)), _PHYSICS)
+        self.physics.world.set_num_threads(1)  # steps this small only wait for other threads
         self.player = Player(self.physics.world)
         self.terrain = terrain.Terrain(self.scene, VISIBILITY)
         self.ruins = Ruins(self.scene, self.physics, stock, seed)
