@@ -1,16 +1,21 @@
 """The parts of the sandbox that need no window."""
 
 import io
+import shutil
 import wave
 
 import numpy as np
 import pytest
+import rapier3d
 
-from tests.support import OTHER_MACHINES, run_python
+from tests.support import OTHER_MACHINES, ROOT, run_python
 from windthrow import WindthrowError
-from windthrow.apps.sandbox import grid, saves, sites, sounds
+from windthrow.adapters.rapier import Physics
+from windthrow.apps.sandbox import grid, saves, sites, sounds, stock
 from windthrow.apps.sandbox.landscape import BANK, RIVER_BED, ground_of
-from windthrow.streaming import SaveFile
+from windthrow.apps.sandbox.ruins import share_loose
+from windthrow.streaming import SaveFile, unpack
+from windthrow.trees import Tree
 
 DIGEST = """
 from windthrow.apps import scenes
@@ -90,3 +95,25 @@ def test_a_save_that_does_not_fit_is_refused(tmp_path, key, data, seed, message)
         save.put(key, data)
         with pytest.raises(WindthrowError, match=message):
             saves.read_whereabouts(save, seed)
+
+
+def test_the_frozen_save_of_version_1_opens_whole(tmp_path):
+    """It was left by `windthrow play --tour --save`."""
+    with SaveFile(shutil.copy(ROOT / "tests/fixtures/sandbox-v1.save", tmp_path)) as save:
+        last, keys = saves.read_whereabouts(save, None), save.keys()
+        home, far = (unpack(save.get(key)) for key in keys if key != "sandbox")
+    assert (last.seed, grid.tile_at(*last.feet[::2])) == (0, grid.HOME)
+    felled, trees = saves.decode_trees(home.pop("trees"))
+    assert felled == {(220, 490)}
+    parts = [Tree(t.species, t.seed).at(t.age, cuts=bytes.fromhex(t.cuts)) for t in trees]
+    assert [part.is_fallen for part in parts] == [False, True]
+    (sapling,) = saves.decode_trees(far["trees"])[1]
+    assert (sapling.species, sapling.growing) == ("cherry", True)
+    physics, loose = Physics(rapier3d.PhysicsWorld()), {}
+    for name, state in home.items():
+        model, slot, digest = name.split("/")
+        building = stock.built_in(model)
+        assert building.bake.digest().startswith(digest), "saved worlds would lose their rubble"
+        loose[model, slot] = share_loose(physics.add(building.breakable(), state=state))
+    assert loose["tower", "3"] > 0.7
+    assert loose["wall", "1"] > 0.2

@@ -64,6 +64,21 @@ def test_recorded_motion_becomes_a_gif(tmp_path):
         assert differing(gif.convert("RGB"), fallen) < 0.01
 
 
+def test_a_gifs_tolerance_drops_flutter_but_not_a_change_in_a_clear_sky(tmp_path):
+    random = np.random.default_rng(0)
+    frames = random.integers(60, 200, (64, 64, 1)) + random.integers(-10, 10, (6, 64, 64, 3))
+    frames[:, :16] = np.arange(100, 190, 15)[:, None, None, None]
+    images = [Image.fromarray(frame.astype(np.uint8)) for frame in frames]
+    exact, small = tmp_path / "exact.gif", tmp_path / "small.gif"
+    draw.save_gif(images, exact)
+    draw.save_gif(images, small, tolerance=30)
+    assert small.stat().st_size < 0.5 * exact.stat().st_size
+    with Image.open(small) as gif:
+        for index, frame in enumerate(frames):
+            gif.seek(index)
+            assert np.abs(np.asarray(gif.convert("RGB")) - frame)[:8].max() < 10
+
+
 def test_a_picture_is_saved_as_its_name_says(tmp_path):
     image = Image.new("RGB", (4, 4), "red")
     draw.save_picture(image, tmp_path / "new" / "RED.JPG")

@@ -118,7 +118,7 @@ def _bake_one(
         baked = recipe.bake(mesh, seed)
         write_file(output, *recipe.encode(baked))
         seconds = time.perf_counter() - started
-        is_drawn = picture is not None and _draw(baked, picture)
+        is_drawn = picture is not None and draw_exploded(baked, picture)
     return {
         "model": str(model),
         "output": str(output),
@@ -186,7 +186,7 @@ def _interior(look: str) -> "wt.Material":
     return wt.Material(name="interior", color=to_linear([part / 255 for part in rgb]).tolist())
 
 
-def _draw(baked: "Bake", path: Path) -> bool:
+def draw_exploded(baked: "Bake", path: Path) -> bool:
     """A machine that cannot draw still gets its GLB."""
     try:
         from windthrow.adapters import panda3d

@@ -49,13 +49,13 @@ def demo(
 
 def _write_all(bake: "Bake", folder: Path) -> Iterator[Path | str]:
     """Each file as it is written. What this machine cannot make is left out, with the reason."""
-    from windthrow.cli.bake import _draw
+    from windthrow.cli.bake import draw_exploded
     from windthrow.cli.smash import write_recording
     from windthrow.core.errors import MissingExtraError
 
     wt.write_bake(bake, folder / "tower.glb")
     yield folder / "tower.glb"
-    if can_draw := _draw(bake, folder / "tower.png"):
+    if can_draw := draw_exploded(bake, folder / "tower.png"):
         yield folder / "tower.png"
     try:
         from windthrow.apps.smash import smash

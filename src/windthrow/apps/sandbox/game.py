@@ -1,7 +1,6 @@
 """The game: its screens, and the systems that make a frame."""
 
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -34,7 +33,6 @@ class Options:
     detail: Detail
     shadows: Shadows
     repeatable: bool = False  # load tiles inline and by count, so that every run is the same
-    clock: Callable[[], float] = time.perf_counter  # for `rapier_seconds`
 
 
 class Game:
@@ -206,12 +204,12 @@ class Game:
         saves.write_whereabouts(self._save, self._whereabouts)
 
     def _simulate(self, app: App) -> None:
-        world, clock = self.world, self._options.clock
+        world = self.world
         if self.covered:
             return  # debris must not fall before the ground beneath it has come
-        start = clock()
+        start = time.perf_counter()
         world.physics.world.step()
-        self.rapier_seconds += clock() - start
+        self.rapier_seconds += time.perf_counter() - start
         self._tools.mark(world.physics.update())
         world.woods.grow(app.dt)
 

@@ -12,6 +12,9 @@ from windthrow import Mesh
 from windthrow.adapters.panda3d import Detail, Shadows, draws_in_software, open_window
 from windthrow.apps.sandbox.game import Game, Options
 from windthrow.apps.sandbox.recorder import Report, play_tour
+from windthrow.apps.sandbox.sounds import has_audio
+from windthrow.core import checks
+from windthrow.core.files import PathLike
 from windthrow.streaming import SaveFile
 
 _FINE = Options(
@@ -25,7 +28,7 @@ _MODEST = Options(  # for a processor that has to draw
 
 
 def play(
-    save: Path,
+    save: PathLike,
     *,
     seed: int | None = None,
     model: Mesh | None = None,
@@ -45,15 +48,16 @@ def play(
 
 
 def tour(
-    folder: Path,
+    folder: PathLike,
     *,
-    save: Path | None = None,
+    save: PathLike | None = None,
     seed: int | None = None,
     model: Mesh | None = None,
     size: tuple[int, int] = (960, 540),
     rate: int = 10,
 ) -> Report:
     """Play the tour offscreen, and write its pictures, tour.gif and report.json into `folder`."""
+    rate = checks.whole_number("rate", rate, 1, 50)
     options = replace(_MODEST, seed=seed, guest=model, repeatable=True)
     with (
         _window(size, offscreen=True) as base,
@@ -61,14 +65,13 @@ def tour(
         SaveFile(save or Path(scratch, "tour.save")) as file,
         closing(Game(base, file, options)) as game,
     ):
-        return play_tour(base, game, folder, rate)
+        return play_tour(base, game, Path(folder), rate)
 
 
 @contextmanager
 def _window(size: tuple[int, int], *, offscreen: bool) -> Iterator[Any]:
-    base = open_window(
-        "windthrow", size, offscreen=offscreen, samples=0 if offscreen else 4, sound=not offscreen
-    )
+    samples, sound = (0, False) if offscreen else (4, has_audio())
+    base = open_window("windthrow", size, offscreen=offscreen, samples=samples, sound=sound)
     try:
         yield base
     finally:

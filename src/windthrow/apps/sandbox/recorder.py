@@ -2,7 +2,6 @@
 
 import json
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -23,27 +22,25 @@ _GIF_WIDTH = 640  # pixels, at most
 _GIF_TOLERANCE = 32  # levels; a smaller change, such as a leaf's flutter, is not stored
 
 
-def play_tour(
-    base: Any, game: Game, folder: Path, rate: int, clock: Callable[[], float] = time.perf_counter
-) -> Report:
+def play_tour(base: Any, game: Game, folder: Path, rate: int) -> Report:
     """Only the frames that are kept are drawn: the named ones, and `rate` a second of the film."""
     pictures: list[Report] = []
     film: list[Image.Image] = []
     costs, drawing = [], []
     filmed = 0
     for frame in Script(base, game).frames():
-        start, stepped = clock(), game.rapier_seconds
+        start, stepped = time.perf_counter(), game.rapier_seconds
         game.app.update(1 / RATE)
-        spent, stepped = clock() - start, game.rapier_seconds - stepped
+        spent, stepped = time.perf_counter() - start, game.rapier_seconds - stepped
         if game.app.world_live and not game.covered:
             costs.append((spent - stepped, stepped, len(game.world.woods), not game.far.idle))
         in_film = frame == FILM and filmed * rate % RATE < rate
         filmed += frame == FILM
         if in_film or frame not in (FILM, CUT):
-            start = clock()
+            start = time.perf_counter()
             base.taskMgr.step()
             image = screenshot(base)
-            drawing.append(clock() - start)
+            drawing.append(time.perf_counter() - start)
             name = f"{len(pictures) + 1:04}.png"
             save_picture(image, folder / name)
             pictures.append({"file": name, "name": "" if in_film else frame, **state_of(game)})
@@ -76,7 +73,7 @@ def state_of(game: Game) -> Report:
     world = game.world
     ruins = world.ruins.structures.get(grid.HOME, {})
     grove = world.woods.groves.get(grid.HOME)
-    parts = [timber.tree for timber in grove.own] if grove else []
+    parts = [body.tree for body in grove.own] if grove else []
     return {
         "frame": game.app.frame,
         "state": game.app.state,

@@ -40,6 +40,7 @@ class SavedTree:
 
 def read_whereabouts(save: SaveFile, seed: int | None) -> Whereabouts:
     """What `save` holds, or a new world if it is empty. A `seed` must agree with the saved one."""
+    seed = None if seed is None else checks.whole_number("seed", seed)
     data = save.get(_PLAYER)
     if data is None:
         if save.keys():
@@ -74,7 +75,8 @@ def decode_trees(data: bytes | None) -> tuple[set[Plot], list[SavedTree]]:
         return set(), []
     record = _decode(data)
     try:
-        return {(x, z) for x, z in record["felled"]}, [SavedTree(**row) for row in record["trees"]]
+        trees = [SavedTree(**row | {"pose": tuple(row["pose"])}) for row in record["trees"]]
+        return {(x, z) for x, z in record["felled"]}, trees
     except (KeyError, TypeError, ValueError) as error:
         raise _damaged() from error
 

@@ -1,6 +1,8 @@
 """Sound effects, synthesised from noise and decaying tones. Silent with no audio device."""
 
 import io
+import os
+import sys
 import tempfile
 import wave
 from collections import Counter
@@ -39,6 +41,14 @@ class Sounds:
     def close(self) -> None:
         self._voices.clear()
         self._folder.cleanup()
+
+
+def has_audio() -> bool:
+    """False on a Linux with no card and no sound server, where ALSA would only print complaints."""
+    sockets = Path(os.environ.get("XDG_RUNTIME_DIR", "/run"))
+    outputs = (Path("/dev/snd"), sockets / "pulse", sockets / "pipewire-0")
+    chosen = {"PULSE_SERVER", "ALSOFT_DRIVERS"} & os.environ.keys()
+    return sys.platform != "linux" or bool(chosen) or any(map(os.path.exists, outputs))
 
 
 def effects() -> dict[str, Floats]:

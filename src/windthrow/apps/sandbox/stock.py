@@ -81,11 +81,10 @@ class Stock:
     def _steps(self, guest: wt.Mesh | None) -> Iterator[str]:
         if guest is not None:
             yield "breaking your model"
-            self.buildings[GUEST] = _guest(guest)
-        for name, (model, pieces, substance) in _BUILDINGS.items():
+            self.buildings[GUEST] = _prepared(_guest(guest))
+        for name in _BUILDINGS:
             yield f"building the {name}"
-            bake = wt.fracture.bake(model(), pieces, interior=scenes.rubble(), interior_size=1.5)
-            self.buildings[name] = _prepared(Building(bake, substance))
+            self.buildings[name] = _prepared(built_in(name))
         for _ in Forest.prepare(self.pool, self.detail):
             yield "growing trees"
         self._trees |= {(each.tree.species.name, each.tree.seed): each.tree for each in self.pool}
@@ -110,13 +109,20 @@ class Stock:
         wt.trees.Scatter(self.pool, TREES_A_HECTARE).tile((0, 0), 1)
 
 
+def built_in(name: str) -> Building:
+    """Saved damage fits only the very same bake, so these must not change."""
+    model, pieces, substance = _BUILDINGS[name]
+    bake = wt.fracture.bake(model(), pieces, interior=scenes.rubble(), interior_size=1.5)
+    return Building(bake, substance)
+
+
 def _guest(mesh: wt.Mesh) -> Building:
     bake = wt.fracture.bake(mesh, _GUEST_PIECES)
     low, high = bake.bounds[0]
     size = float((high - low).max())
     scale = float(np.clip(size, *_GUEST_SIZES)) / size
     x, _, z = -scale * (low + high) / 2
-    return _prepared(Building(bake, _MASONRY, scale, (x, -scale * low[1], z)))
+    return Building(bake, _MASONRY, scale, (x, -scale * low[1], z))
 
 
 def _prepared(building: Building) -> Building:

@@ -36,7 +36,6 @@ class Grove:
     saved: list[SavedTree]  # what `own` is made from
     own: dict[TreeBody, TreeView] = field(default_factory=dict)
     trunks: dict[TreeBody, int] = field(default_factory=dict)  # rows that are solid at present
-    changed: bool = False
 
 
 class Woods:
@@ -105,11 +104,12 @@ class Woods:
             self._remove(grove.trunks.popitem()[0])
 
     def changes(self, key: Key) -> bytes | None:
+        """No tree is felled without adding to `own`, so that alone tells of a change."""
         grove = self.groves[key]
         own = [self._saved(body) for body in grove.own]
-        if own == grove.saved and not grove.changed:
+        if own == grove.saved:
             return None
-        grove.saved, grove.changed = own, False
+        grove.saved = own
         return saves.encode_trees(grove.felled, own)
 
     def plant(self, species: str, foot: Floats) -> None:
