@@ -41,8 +41,10 @@ def test_every_way_breaks_a_model_of_any_size_and_substance(way, size, substance
 
 
 @pytest.mark.parametrize("name", MODELS)
-def test_real_models_smash(name):
+def test_real_models_stand_and_smash(name):
     bake = wt.fracture.bake(wt.read_mesh(corpus_file(name)), pieces=40)
+    if np.ptp(bake.bounds[0], axis=0).max() < 10:  # some are in other units than metres
+        assert not wt.fracture.Breakable(bake).settle()
     assert_broken_and_on_the_floor(bake, smash(bake, seconds=3))
 
 

@@ -103,8 +103,11 @@ class _Stage:
 
         world = rapier3d.PhysicsWorld(gravity=(0.0, -_GRAVITY, 0.0))
         world.integration_parameters.dt = 1 / _STEPS
-        world.integration_parameters.contact_recycling = False  # it lets thin shards sink
-        wide, deep = 20 * self.size, self.size  # a half-space lets squeezed pieces sink into it
+        world.integration_parameters.contact_recycling = False  # it can miss a first contact
+        # At the default stiffness, heavy pieces press light ones centimetres into the floor.
+        world.integration_parameters.static_contact_softness = rapier3d.SpringCoefficients(240, 10)
+        world.integration_parameters.num_solver_iterations = 8
+        wide, deep = 20 * self.size, self.size
         floor = rapier3d.Collider.cuboid(wide, deep, wide).translation((0.0, -deep, 0.0))
         world.add_collider(floor.friction(0.8))
         everything = len(self.bake.hierarchy)
@@ -137,7 +140,7 @@ def _blast(stage: _Stage) -> _Take:
 
 def _comes_down(stage: _Stage, take: _Take) -> bool:
     """Whether, soon after the blow, it is in many parts, and toppling or widely scattered."""
-    for step in range(_CALM, _CALM + _REHEARSAL):
+    for step in range(_CALM + _REHEARSAL):
         take.step(step)
     bodies, fragments = take.structure.bodies, take.structure.fragments
     if len(bodies) < 0.2 * len(stage.bake.hierarchy.leaves):

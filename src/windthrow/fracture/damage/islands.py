@@ -15,6 +15,7 @@ from windthrow.core.errors import WindthrowError
 from windthrow.core.kernel import helper, kernel
 from windthrow.fracture.damage.graph import Graph
 from windthrow.fracture.damage.inertia import MATRIX_COLUMNS, merged
+from windthrow.geometry.labels import find
 
 MIXED = -1
 
@@ -144,7 +145,7 @@ def _relabel(
     while running > 1:
         leaf = queue[head]
         head += 1
-        search = _leader(leaders, searches[leaf])
+        search = find(leaders, searches[leaf])
         for link in range(graph.link_starts[leaf], graph.link_starts[leaf + 1]):
             other = graph.links[link, 0]
             if health[graph.links[link, 1]] <= 0.0:
@@ -153,7 +154,7 @@ def _relabel(
                 queue[tail], searches[other] = other, search
                 tail += 1
                 waiting[search] += 1
-            met = _leader(leaders, searches[other])
+            met = find(leaders, searches[other])
             if met != search:
                 leaders[met] = search
                 waiting[search] += waiting[met]
@@ -164,20 +165,12 @@ def _relabel(
     parted = False
     keeper = search if running == 0 else -1  # the last two may unite and end at once
     for leaf in queue[:tail]:
-        search = _leader(leaders, searches[leaf])
+        search = find(leaders, searches[leaf])
         searches[leaf] = -1
         if waiting[search] == 0 and search != keeper:
             _hand_over(graph, owners, leaf, first_label + search)
             parted = True
     return parted
-
-
-@helper
-def _leader(leaders: Longs, search: int) -> int:
-    while leaders[search] != search:
-        leaders[search] = leaders[leaders[search]]
-        search = leaders[search]
-    return search
 
 
 @helper
