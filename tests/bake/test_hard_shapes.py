@@ -71,6 +71,10 @@ def test_repairs_are_reported(mesh, repairs):
     assert bake(mesh, 3).repairs == repairs
 
 
+def test_seams_that_compression_opened_are_welded():
+    assert bake(shapes.soup(box(), 1e-4), 3).repairs == Repairs()
+
+
 def test_normals_turn_with_their_shell():
     ball = shapes.ball()
     inward = wt.Mesh(ball.positions, ball.triangles[:, ::-1], normals=-ball.positions)

@@ -135,6 +135,12 @@ def test_rough_pieces_are_closed_mate_exactly_and_keep_their_hulls(name, pattern
     assert area(rough.fragment(0).cap) < 1e-7
 
 
+def test_a_rough_cut_through_vertices_is_closed():
+    square = Planes(jitter=0, size_spread=0, long_axis_bias=1)
+    for piece in leaves(bake(SHAPES["open bowl"].mesh, 3, pattern=square, roughness=1)):
+        assert_sound_piece(piece)
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

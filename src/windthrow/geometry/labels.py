@@ -103,7 +103,7 @@ def _hash_rows(rows: Longs, table: NDArray[np.int32], labels: Longs, firsts: Lon
     for row in range(len(rows)):
         slot = 0
         for column in range(rows.shape[1]):
-            slot = mix(mix(slot ^ rows[row, column]) ^ (rows[row, column] >> 32))
+            slot = mix(slot + rows[row, column] + (rows[row, column] >> 32) * 0x3C6EF35F)
         slot &= mask
         while table[slot] >= 0 and not _same_row(rows, row, table[slot]):
             slot = (slot + 1) & mask

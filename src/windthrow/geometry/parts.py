@@ -112,7 +112,7 @@ def _weigh(piece: Piece, thicknesses: Floats, parts: Parts) -> None:
             weight = volume / 3
         else:
             apex = parts.boxes[part, 0, 0], parts.boxes[part, 0, 1], parts.boxes[part, 0, 2]
-            volume = dot(sub(a, apex), normal) / 6
+            volume = dot(sub(a, apex), normal) * (1 / 6)
             corners, weight = add(corners, apex), volume / 4
         parts.volumes[part] += volume
         store(parts.moments, part, add_scaled(load(parts.moments, part), corners, weight))

@@ -50,6 +50,8 @@ def rows_of(table: _Table, chosen: Longs) -> _Table:
 
 def appended(first: _Table, second: _Table) -> _Table:
     """The rows of two NamedTuples of arrays, one after the other."""
+    if not len(second[0]):
+        return first
     return type(first)(*map(np.concatenate, zip(first, second, strict=True)))
 
 

@@ -13,7 +13,7 @@ from windthrow.fracture.baking.hulls import hulls_of, plain_hull
 from windthrow.fracture.baking.links import Links, contacts_of
 from windthrow.fracture.baking.masses import masses_of
 from windthrow.fracture.baking.repair import bodies_of_closed
-from windthrow.fracture.baking.sealing import Surface, surface_of, walls_of
+from windthrow.fracture.baking.sealing import Surface, surface_of, walls_of, without_slits
 from windthrow.fracture.baking.shards import Shards, shards_of
 from windthrow.fracture.baking.sites import Sites
 from windthrow.fracture.baking.solid import Frame, Repairs, Scales, Solid
@@ -93,7 +93,7 @@ def drill(
     owners = _owners(shards, contacts, least)
     count = int(owners.max()) + 1
     division = Division(shards, contacts, contacts, Hierarchy(count, ()), owners)
-    surface = surface_of(division, walls_of(division))
+    surface = without_slits(surface_of(division, walls_of(division)))
     masses = masses_of(solid, division, surface)
     hulls = hulls_of(solid, shards, owners, masses, first_leaf=1)
     hulls[0] = _trimmed_hulls(leaf, frame, sites, shards, owners) or list(leaf.hulls)

@@ -16,10 +16,10 @@ from windthrow.geometry.rows import best_of, lengths, offsets_of, stable_order, 
 from windthrow.geometry.vectors import length, sub
 
 MAX_HULL_POINTS = 64
-_TOLERANCE = 0.01  # of the hull's own extent
+_TOLERANCE = 0.015  # of the hull's own extent
 _THINNEST = 2e-3  # of the leaf's diagonal
 _SPECK = 0.02  # of the leaf's diagonal: a shard this small, beside the main one, needs no hull
-_MOST_HALVINGS = 4
+_BIG_HALVINGS, _DEEP_HALVINGS = 4, 2  # at most, for each kind of void
 _SCAFFOLD = 1 << 30  # the caps of these cuts are thrown away
 
 
@@ -85,8 +85,11 @@ def _is_loose(hull: Hull, volume: float, diagonal: float, fit: _Fit, halvings: i
     volume *= fit.once
     void = hull.volume - volume
     big = void > max(0.3 * volume, fit.big_void, 4 * fit.thickness * diagonal * diagonal)
-    deep = void > max(1.5 * volume, 0.02 * diagonal * diagonal * diagonal) and halvings < 2
-    return halvings < _MOST_HALVINGS and (big or deep) and diagonal > 10 * fit.thickness
+    deep = void > max(3 * volume, 0.025 * diagonal * diagonal * diagonal)
+    return (
+        halvings < (_BIG_HALVINGS if big else _DEEP_HALVINGS * deep)
+        and diagonal > 10 * fit.thickness
+    )
 
 
 def _tighter(piece: Piece, box: list[list[float]], fit: _Fit, halvings: int) -> list[Hull]:
@@ -96,10 +99,14 @@ def _tighter(piece: Piece, box: list[list[float]], fit: _Fit, halvings: int) -> 
     heights = piece.points[:, axis] - (0.503 * box[0][axis] + 0.497 * box[1][axis])
     for side in range(2):
         half = clip(piece, heights, _SCAFFOLD + 2 * halvings + side)
+        hull = _hull(half.points, fit)
+        if halvings >= _DEEP_HALVINGS and hull.volume <= fit.big_void:
+            hulls.append(hull)
+            continue
         whole = parts_of(half, fit.thicknesses)
         if len(whole.volumes) > 1:
             whole = merged(whole, np.zeros_like(whole.bodies))
-        hull, box = _hull(half.points, fit), whole.boxes[0].tolist()
+        box = whole.boxes[0].tolist()
         diagonal = length(sub(box[1], box[0]))
         loose = _is_loose(hull, whole.volumes.item(), diagonal, fit, halvings)
         hulls += _tighter(half, box, fit, halvings + 1) if loose else [hull]

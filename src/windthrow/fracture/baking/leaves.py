@@ -10,7 +10,7 @@ from windthrow.fracture.baking.division import Division
 from windthrow.fracture.baking.hulls import hulls_of
 from windthrow.fracture.baking.masses import masses_of
 from windthrow.fracture.baking.relief import roughened
-from windthrow.fracture.baking.sealing import surface_of, walls_of
+from windthrow.fracture.baking.sealing import surface_of, walls_of, without_slits
 from windthrow.fracture.baking.solid import Solid
 from windthrow.fracture.baking.surfaces import cap_stack, faceted, runs_of, source_stack
 from windthrow.fracture.fragment import Leaf
@@ -37,7 +37,7 @@ def leaves_of(solid: Solid, division: Division, finish: Finish) -> tuple[list[Le
         surface = roughened(division, walls, surface, finish.roughness, finish.seed)
         masses = masses_of(solid, division, surface)
 
-    points, faces = surface.points, surface.faces
+    points, faces = surface.points, without_slits(surface).faces
     is_cap = (faces.origins < 0) | (faces.origins >= len(solid.corners))
     labels = (surface.owners + count * (surface.bodies < 0))[faces.triangles[:, 0]]
     runs = runs_of(np.flatnonzero(~is_cap), labels, 2 * count)

@@ -19,6 +19,7 @@ from windthrow.geometry.overlay import shared_regions
 from windthrow.geometry.rows import (
     area_vectors,
     dots,
+    lengths,
     offsets_of,
     plane_axes,
     rows_of,
@@ -30,6 +31,7 @@ from windthrow.geometry.vectors import cross, dot, load, sub, unit
 
 _TRIANGLES_TO_A_FACE = 32  # at least, for a face of the usual size
 _REACH = 0.48  # of the clearance; two faces may come toward each other
+_TALLEST = 0.035  # of the smaller shard's diagonal, so that the flat hulls still fit
 
 
 def roughened(
@@ -56,7 +58,9 @@ def roughened(
     inner = rows_of(links, link_of_point[outline:])
     clearances = _clearances(division, surface, points[outline:], inner)
     bumps = _noise(points[outline:] / wavelength, random.stream(seed, "relief"))
-    heights = roughness * bumps * np.minimum(_REACH * clearances, 0.4 * wavelength)
+    sizes = lengths(shards.boxes[:, 1] - shards.boxes[:, 0])[inner.pairs].min(axis=1)
+    tallest = np.minimum(0.4 * wavelength, _TALLEST * sizes)
+    heights = roughness * bumps * np.minimum(_REACH * clearances, tallest)
     points[outline:] += inner.normals * heights[:, None]
 
     facets = links.facets[link_of_point].T.ravel()  # the points below, then their copies above

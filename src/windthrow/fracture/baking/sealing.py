@@ -51,38 +51,35 @@ def surface_of(division: Division, walls: Walls) -> Surface:
     surface = Surface(
         shards.piece.points, division.owners[shards.of_point], shards.piece.bodies, shards.faces
     )
-    return _without_slits(replaced(surface, walls.is_inner, rows_of(shards.faces, np.arange(0))))
+    return replaced(surface, walls.is_inner, rows_of(shards.faces, np.arange(0)))
 
 
 def replaced(surface: Surface, facets: Bools, added: Faces) -> Surface:
     """Put `added` in place of the marked facets. Their outlines must lie on the same lines."""
     if not facets.any():
         return surface
-    faces, points = surface.faces, surface.points.copy()
+    points, faces = surface.points, surface.faces
     is_gone = np.append(facets, False)[faces.facets]
     gone = rows_of(faces, np.flatnonzero(is_gone))
     change = appended(gone._replace(triangles=gone.triangles[:, ::-1]), added)
     corners = change.triangles.ravel()
     places = np.round(points.take(corners, axis=0) / _SAME_PLACE).astype(np.int64)
     labels, firsts = distinct(places, surface.owners[corners])
-    welded = corners[firsts][labels]
-    points[corners] = points[welded]
+    welded = np.arange(len(points))
+    welded[corners] = corners[firsts][labels]
     # What the change does not cancel is a crack with no width, at a T-junction.
-    slivers = fans_over(rims_of(points, welded.reshape(-1, 3)))
+    slivers = fans_over(rims_of(points, welded[change.triangles]))
     face_of_point = np.empty(len(points), np.int64)
     face_of_point[corners] = np.arange(len(corners)) // 3
-    added = appended(
-        added, rows_of(change, face_of_point[slivers[:, 0]])._replace(triangles=slivers)
-    )
-    return surface._replace(
-        points=points, faces=appended(rows_of(faces, np.flatnonzero(~is_gone)), added)
-    )
+    patches = rows_of(change, face_of_point[slivers[:, 0]])._replace(triangles=slivers)
+    faces = appended(rows_of(faces, np.flatnonzero(~is_gone)), appended(added, patches))
+    return surface._replace(faces=faces._replace(triangles=welded.take(faces.triangles)))
 
 
-def _without_slits(surface: Surface) -> Surface:
+def without_slits(surface: Surface) -> Surface:
     """Drop the triangles with two corners in one place, which a cut through a vertex leaves."""
     points, faces = surface.points, surface.faces
-    a, b, c = (points[:, 0] + points[:, 1] * 0.618 + points[:, 2] * 0.382)[faces.triangles].T
+    a, b, c = (points[:, 0] + points[:, 1] * 0.618 + points[:, 2] * 0.382).take(faces.triangles).T
     suspects = np.flatnonzero((a == b) | (b == c) | (c == a))
     if not len(suspects):
         return surface
