@@ -140,6 +140,14 @@ def test_many_loose_specks_do_not_use_up_the_pieces(pattern):
 
 
 @BOTH
+def test_a_model_that_is_all_specks_still_gets_its_count(pattern):
+    specks = [box(low, low + 0.02) for low in np.random.default_rng(0).random((300, 3))]
+    baked = bake(together(*specks), 12, pattern=pattern)
+    assert len(baked.hierarchy.leaves) == 12
+    assert_one_island(baked)
+
+
+@BOTH
 @settings(max_examples=15)
 @given(seed=st.integers(0, 10**6))
 def test_even_random_triangles_give_closed_pieces(pattern, seed):

@@ -80,7 +80,9 @@ def worth_a_leaf(volumes: Floats, pieces: int) -> Bools:
     """Which of a model's separate parts get leaves: all if there are enough, else the biggest."""
     worthy: Bools = volumes > 1e-18 * volumes.max()
     if worthy.sum() > pieces:
-        worthy &= volumes >= min(CRUMB * volumes.sum() / pieces, volumes.max())
+        is_big = volumes >= CRUMB * volumes.sum() / pieces
+        if volumes[is_big].sum() > volumes.sum() / 2:  # else the model is all crumbs
+            worthy &= is_big
         worthy[np.argsort(-volumes, kind="stable")[pieces:]] = False
     worthy[volumes.argmax()] = True
     return worthy
