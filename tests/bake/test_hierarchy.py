@@ -41,7 +41,7 @@ def test_an_id_out_of_range_is_refused_quietly(index):
     assert FOREST.descendants(index) == ()
 
 
-@pytest.mark.parametrize("splits", [[1], [0, 0], [-1], [0.5]])
+@pytest.mark.parametrize("splits", [[1], [0, 0], [-1], [0.5], None])
 def test_impossible_splits_are_an_error(splits):
     with pytest.raises(wt.WindthrowError, match="cut"):
         Hierarchy.from_splits(1, splits)

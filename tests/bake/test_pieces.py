@@ -134,3 +134,12 @@ def test_a_bake_cannot_be_changed_by_accident():
         arrays = [piece.skin.positions, piece.skin.uvs[1], piece.cap.triangles, piece.hulls[0]]
         arrays += [piece.center, piece.inertia, baked.bonds.pairs, baked.bonds.areas]
         assert not any(array.flags.writeable for array in arrays)
+
+
+def test_hull_triangles_cover_the_hull_and_check_their_points():
+    points = np.random.default_rng(0).normal(size=(200, 3))
+    hull = wt.Mesh(points, wt.hull_triangles(points))
+    assert shapes.volume_of(hull) == pytest.approx(ConvexHull(points).volume)
+    assert len(wt.hull_triangles([])) == len(wt.hull_triangles(points * (1, 1, 0))) == 0
+    with pytest.raises(wt.WindthrowError, match="shape"):
+        wt.hull_triangles(points[:, :2])

@@ -11,9 +11,15 @@ from windthrow.core.errors import WindthrowError
 PathLike = str | os.PathLike[str]
 
 
+def as_path(path: PathLike) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise WindthrowError(f"expected the path of a file, not a {type(path).__name__}")
+    return Path(path)
+
+
 def read_file(path: PathLike) -> bytes:
     """The bytes of the regular file at `path`."""
-    source = Path(path)
+    source = as_path(path)
     try:
         if source.exists() and not source.is_file():
             kind = "a folder" if source.is_dir() else "not a regular file"
@@ -25,7 +31,7 @@ def read_file(path: PathLike) -> bytes:
 
 def write_file(path: PathLike, *chunks: bytes | bytearray | memoryview) -> None:
     """Replace the file at `path` with `chunks`, or leave it as it was. Makes missing folders."""
-    target = Path(os.path.realpath(path))  # through a link, to the file that it names
+    target = Path(os.path.realpath(as_path(path)))  # through a link, to the file that it names
     draft = target.parent / f".windthrow-{secrets.token_hex(6)}.tmp"
     try:
         if target.exists() and not target.is_file():

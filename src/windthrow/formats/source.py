@@ -1,6 +1,5 @@
 """Opening a model and the files that it names, and saying what is wrong with them."""
 
-import os
 import re
 import struct
 import unicodedata
@@ -13,7 +12,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from windthrow.core.errors import WindthrowError, WindthrowWarning
-from windthrow.core.files import PathLike, read_file
+from windthrow.core.files import PathLike, as_path, read_file
 from windthrow.core.text import printable
 
 MAX_FILE_BYTES = 1 << 32
@@ -52,9 +51,7 @@ def witnessed(witness: Witness | None) -> Iterator[None]:
 
 def read_source(path: PathLike) -> tuple[Path, bytes]:
     """`path` and its bytes, of which there are some but not too many."""
-    if not isinstance(path, str | os.PathLike):
-        raise WindthrowError(f"expected the path of a file, not a {type(path).__name__}")
-    source = Path(path)
+    source = as_path(path)
     with suppress(OSError, ValueError):
         if source.stat().st_size > MAX_FILE_BYTES:
             raise WindthrowError(f"cannot read {source}: it is over the limit of 4 GiB")

@@ -41,6 +41,8 @@ class Hierarchy:
 
     def __init__(self, roots: int, splits: Iterable[int]) -> None:
         roots = whole_number("roots", roots, 0, MAX_PIECES)
+        if not isinstance(splits, Iterable):
+            raise WindthrowError(f"splits must list the node of each cut, not {splits!r}")
         parents, depths, split_at = [-1] * roots, [0] * roots, [-1] * roots
         for cut, split in enumerate(splits):
             node = whole_number(f"the node of cut {cut}", split, 0, len(parents) - 1)

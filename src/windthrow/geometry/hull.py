@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from windthrow.core.arrays import Floats, Longs, Vec3
 from windthrow.core.kernel import helper, kernel
+from windthrow.geometry.mesh import Mesh
 from windthrow.geometry.vectors import (
     add_scaled,
     cross,
@@ -55,8 +56,8 @@ def convex_hull(points: Floats, limit: int, tolerance: float, thickness: float) 
 
 def hull_triangles(points: ArrayLike) -> Longs:
     """Outward triangles over the convex hull of `points`; none if they are flat."""
-    cloud, frame = np.array(points, np.float64, order="C"), np.empty((5, 3))
-    if _fit_frame(cloud, frame) <= 1e-9 * frame[4].max():
+    cloud, frame = Mesh(points, []).positions.copy(), np.empty((5, 3))
+    if len(cloud) < 4 or _fit_frame(cloud, frame) <= 1e-9 * frame[4].max():
         return np.zeros((0, 3), np.int64)
     return _quickhull(cloud, frame, len(cloud), 1e-7)[0]
 

@@ -1,0 +1,55 @@
+"""Saved damage names its bake by digest, so these values must hold in every release."""
+
+import pytest
+
+import windthrow as wt
+from tests.bake import shapes
+from tests.bake.checks import assert_sound_piece, leaves
+from tests.support import OTHER_MACHINES, ROOT, run_python
+
+PINNED = "3486add1d1 d5a9159f2b e0361f2a7e fd210156b8 6a2d291052 907a69a980"
+FROZEN = ROOT / "tests" / "fixtures" / "bake-v1.glb"
+
+
+def model():
+    """A ring, a box that overlaps it, an open bowl and a card, with every attribute."""
+    bowl = shapes.moved(shapes.ball(rows=4, upto=2), 0.5, (0, 1, 0))
+    parts = shapes.torus(8, 4), shapes.box(), bowl, shapes.card((-1, -1), (0, 0), 1.5)
+    return shapes.dressed(shapes.together(*parts))
+
+
+def digests():
+    bakes = [wt.fracture.bake(model(), 7, 3, pattern) for pattern in wt.fracture.PATTERNS]
+    bakes.append(wt.fracture.bake(shapes.box(), 3, 3, roughness=0.7))
+    return " ".join(bake.digest()[:10] for bake in bakes)
+
+
+def test_digests_are_pinned():
+    assert digests() == PINNED
+
+
+def test_digests_hold_without_simd_or_the_compiler():
+    code = "from tests.bake.test_determinism import digests; print(digests())"
+    assert run_python(code, **OTHER_MACHINES["no-simd"]) == PINNED
+
+
+def test_digests_hold_when_compiled_for_another_processor():
+    code = "from tests.bake.test_determinism import digests; print(digests())"
+    assert run_python(code, **OTHER_MACHINES["generic-cpu"]) == PINNED
+
+
+@pytest.mark.parametrize("pattern", ["voronoi", "planes"])
+def test_each_seed_gives_other_pieces(pattern):
+    seeds = 0, 1, -1, 2**70
+    assert len({wt.fracture.bake(shapes.box(), 5, seed, pattern).digest() for seed in seeds}) == 4
+
+
+def test_the_frozen_bake_of_version_1_opens_whole():
+    bake = wt.read_bake(FROZEN)
+    assert bake.digest()[:10] == PINNED.split()[0]
+    assert bake.repairs == wt.fracture.Repairs(holes_filled=1, sheets_found=1)
+    assert [material.name for material in bake.materials] == ["low", "high", "interior"]
+    assert len(leaves(bake)) == 7
+    for piece in leaves(bake):
+        assert_sound_piece(piece)
+        assert piece.skin.uvs[1][:, 0] == pytest.approx(2 * piece.skin.positions[:, 2])

@@ -1,0 +1,66 @@
+"""What is public must keep working. Names and arguments may be added to the list, never removed.
+
+To add to it: python -m tests.release.test_public_names
+"""
+
+import dataclasses
+import enum
+import importlib
+import inspect
+import pkgutil
+
+import typer.main
+
+import windthrow
+from tests.support import ROOT
+from windthrow.cli.app import COMMANDS
+
+PINNED = ROOT / "tests" / "fixtures" / "public-names.txt"
+
+
+def arguments(function):
+    """Each argument's name; with its position, if it can be given by position."""
+    for place, each in enumerate(inspect.signature(function).parameters.values()):
+        if each.name not in ("self", "cls") and not each.name.startswith("_"):
+            yield each.name if each.kind is each.KEYWORD_ONLY else f"{place}:{each.name}"
+
+
+def names_in(path, thing):
+    yield path
+    if inspect.isfunction(thing) or inspect.ismethod(thing):
+        yield from (f"{path}({argument})" for argument in arguments(thing))
+    elif inspect.isclass(thing):
+        members = {}
+        for base in reversed(thing.__mro__):
+            if base.__module__.startswith("windthrow"):
+                members |= dict.fromkeys(inspect.get_annotations(base)) | vars(base)
+        is_enum = issubclass(thing, enum.Enum)
+        if "__init__" in members and not is_enum and not dataclasses.is_dataclass(thing):
+            yield from (f"{path}({argument})" for argument in arguments(thing.__init__))
+        for name in members:
+            if not name.startswith("_"):
+                yield from names_in(f"{path}.{name}", getattr(thing, name, None))
+
+
+def public_names():
+    found = pkgutil.walk_packages(windthrow.__path__, "windthrow.")
+    for name in ["windthrow", *(module.name for module in found)]:
+        module = importlib.import_module(name)
+        for public in getattr(module, "__all__", ()):
+            yield from names_in(f"{name}.{public}", getattr(module, public))
+    for name in COMMANDS:
+        app = typer.Typer(add_completion=False)
+        app.command()(getattr(importlib.import_module(f"windthrow.cli.{name}"), name))
+        for parameter in typer.main.get_command(app).params:
+            yield from (f"windthrow {name} {flag}" for flag in parameter.opts)
+
+
+def test_the_public_names_are_exactly_the_pinned_ones():
+    pinned, public = set(PINNED.read_text().splitlines()), set(public_names())
+    assert sorted(pinned - public) == [], "programs rely on these"
+    assert sorted(public - pinned) == [], "make these private, or pin them for good"
+
+
+if __name__ == "__main__":
+    kept = set(PINNED.read_text().splitlines()) if PINNED.exists() else set()
+    PINNED.write_text("\n".join(sorted(kept | set(public_names()))) + "\n")
