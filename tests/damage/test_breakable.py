@@ -187,7 +187,7 @@ def test_one_piece_has_nothing_to_break():
     assert not breakable.hit(Blast(at=(0, 1, 0), radius=9, damage=9))
     assert not breakable.settle()
     assert breakable.loads().forces.shape == (0, 3)
-    breakable.restore(breakable.save())
+    breakable.restore(breakable.to_bytes())
     assert [island.fragments for island in breakable.islands()] == [(0,)]
 
 

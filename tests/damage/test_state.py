@@ -62,25 +62,25 @@ def test_a_wide_bore_frees_what_it_swallows_and_what_it_cuts_off():
 
 def test_a_state_restores_exactly_and_goes_on_alike():
     original, copy = battered(), Breakable(wall(), anchor=None)
-    copy.restore(original.save())
+    copy.restore(original.to_bytes())
     assert facts(copy) == facts(original)
     for each in original, copy:
         each.hit(Projectile(at=(0, 1, 0), radius=2.5, damage=1.5))
         each.settle((0, -300, 0))
     assert facts(copy) == facts(original)
-    copy.restore(Breakable(wall()).save())
+    copy.restore(Breakable(wall()).to_bytes())
     assert facts(copy) == facts(Breakable(wall()))
 
 
 def test_a_state_is_a_few_bytes():
     breakable = Breakable(wall())
     breakable.hit(Blast(at=(0, 1, 0), radius=0.5, damage=10))
-    assert len(breakable.save()) < 200
+    assert len(breakable.to_bytes()) < 200
 
 
 def test_bad_states_are_refused_and_change_nothing():
     breakable = battered()
-    before, good = facts(breakable), breakable.save()
+    before, good = facts(breakable), breakable.to_bytes()
     flipped = [good[:i] + bytes([good[i] ^ 1]) + good[i + 1 :] for i in range(len(good))]
     short = zlib.compress(zlib.decompress(good[10:], -15)[:-3], wbits=-15)
     resealed = good[:6] + zlib.crc32(short).to_bytes(4, "little") + short
@@ -88,7 +88,7 @@ def test_bad_states_are_refused_and_change_nothing():
         with pytest.raises(WindthrowError, match="saved damage"):
             breakable.restore(bad)
     with pytest.raises(WindthrowError, match="another bake"):
-        breakable.restore(Breakable(wall(seed=2)).save())
+        breakable.restore(Breakable(wall(seed=2)).to_bytes())
     with pytest.raises(WindthrowError, match="newer version 2"):
         breakable.restore(good[:4] + b"\2\0" + good[6:])
     assert facts(breakable) == before

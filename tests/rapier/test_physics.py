@@ -272,7 +272,7 @@ def test_a_structure_comes_back_with_its_debris_where_it_was(seconds, moving):
     physics.hit(Blast(at=(4, 2.5, 1.3), radius=0.9, damage=10))
     run(physics, seconds)
     assert first.changed
-    state = first.save()
+    state = first.to_bytes()
     assert not first.changed
     later = on_ground()
     second = later.add(Breakable(wall()), state=state, **placed)

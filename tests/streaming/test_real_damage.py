@@ -36,7 +36,11 @@ class Yard:
         self.changed = True
 
     def changes(self):
-        parts = {"crates": self.crates.to_bytes(), "oak": self.oak.cuts, "wall": self.wall.save()}
+        parts = {
+            "crates": self.crates.to_bytes(),
+            "oak": self.oak.cuts,
+            "wall": self.wall.to_bytes(),
+        }
         return pack(parts) if self.changed else None
 
     def facts(self):

@@ -63,7 +63,7 @@ class Physics:
     ) -> Structure:
         """Put the model's origin at `position`, turned by the xyzw `rotation`.
 
-        `velocity` and `spin` (rad/s) move what is not anchored. `state`, from `Structure.save`,
+        `velocity` and `spin` (rad/s) move what is not anchored. `state`, from `to_bytes`,
         brings back the damage and the debris.
         """
         if not isinstance(breakable, Breakable):

@@ -103,13 +103,13 @@ class Structure:
         """Each island's body, whose origin is the island's centre unless it is held."""
         return {island: body.handle for island, body in self._islands.items()}
 
-    def save(self) -> bytes:
+    def to_bytes(self) -> bytes:
         """The damage and where all debris lies, for `Physics.add(..., state=)`."""
         loose = {i.fragments[0]: body for i, body in self._islands.items() if not i.held}
         loose |= {~index: body for index, body in self._plugs.items()}
         self.changed = False
         rows = saved.rows_of(self._table, loose)
-        return saved.encode(self.breakable.save(), self in self._settling, rows)
+        return saved.encode(self.breakable.to_bytes(), self in self._settling, rows)
 
     def _enter(self, velocity: Velocity, rows: dict[int, saved.Row] | None) -> None:
         """Make the bodies: at the placement, or where saved `rows` have them."""

@@ -36,7 +36,9 @@ class Ruins:
             self._physics.remove(structure)
 
     def changes(self, key: Key) -> dict[str, bytes]:
-        return {name: each.save() for name, each in self.structures[key].items() if each.changed}
+        return {
+            name: each.to_bytes() for name, each in self.structures[key].items() if each.changed
+        }
 
     def _build(self, spot: Spot, ground: Ground, state: bytes | None) -> Structure:
         building = self._stock.buildings[spot.name]

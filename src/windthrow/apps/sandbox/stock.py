@@ -105,7 +105,7 @@ class Stock:
         physics.hit(wt.fracture.Blast(at=(2, 1, 0), radius=2, damage=2))
         for _ in range(3):
             physics.step()
-        physics.add(self.buildings["wall"].breakable(), state=wall.save())
+        physics.add(self.buildings["wall"].breakable(), state=wall.to_bytes())
         wt.trees.Scatter(self.pool, TREES_A_HECTARE).tile((0, 0), 1)
 
 

@@ -206,13 +206,13 @@ class Breakable:
         splits = self._partition.splits_since(before, owners) if len(bonds) else []
         return self._breakage(bonds, splits)
 
-    def save(self) -> bytes:
+    def to_bytes(self) -> bytes:
         """The damage, anchors and bores as a few versioned bytes."""
         now = state.State(self._health, self._anchored, self._bores)
         return state.encode(now, self._intact.digest(), self._graph.leaves)
 
     def restore(self, data: bytes) -> None:
-        """Become exactly what `save` saved, on this or another instance of the same bake."""
+        """Become exactly what `to_bytes` saved, on this or another instance of the same bake."""
         digest = self._intact.digest()
         self._reset(state.decode(data, digest, self._graph.leaves, len(self._health)))
 
