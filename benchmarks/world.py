@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.harness import Figure
-from windthrow.apps import sandbox
+from windthrow.apps.sandbox import launch
 
 TITLE = "The playable world"
 METHOD = """
@@ -19,7 +19,7 @@ _FRAME = 1000 / 60  # ms
 
 def measure() -> list[Figure]:
     with tempfile.TemporaryDirectory() as folder:
-        report = sandbox.tour(Path(folder), rate=1)
+        report = launch.tour(Path(folder), rate=1)
     times = report["milliseconds"]
 
     def share(name: str, figure: str, at_most: float) -> Figure:

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from windthrow.cli.messages import compile_notice, say
-from windthrow.core.errors import WindthrowError
+from windthrow.core.errors import WindthrowError, needs_extra
 
 
 def play(
@@ -40,19 +40,20 @@ def play(
     options: dict[str, Any] = {"seed": seed, "model": read_mesh(model) if model else None}
     if size is not None:
         options["size"] = _pixels(size)
-    from windthrow.apps import sandbox
+    with needs_extra("physics,panda3d"):
+        from windthrow.apps.sandbox import launch
 
     # The game stops with a message of its own for a tile that fails, so none needs a traceback.
     logging.getLogger("windthrow.streaming").addHandler(logging.NullHandler())
     with compile_notice():
         if not tour:
             save = save or user_data_path("windthrow") / f"world-{seed or 0}.save"
-            sandbox.play(save, **options)
+            launch.play(save, **options)
             say(f"The world is saved in {save}")
             return
         folder = output or Path("windthrow-tour")
         say("Playing the tour. Without a graphics card this takes a few minutes.")
-        report = sandbox.tour(folder, save=save, rate=rate, **options)
+        report = launch.tour(folder, save=save, rate=rate, **options)
     count = len(report["pictures"])
     summary = f"Wrote {count} pictures, tour.gif and report.json to {folder}"
     print(json.dumps(report) if as_json else summary)

@@ -1,8 +1,3 @@
-"""The playable world of `windthrow play`. It is built on the public API alone."""
+"""The playable world of `windthrow play`. It is an example to read, and nothing here is public."""
 
-from windthrow.core.errors import needs_extra
-
-with needs_extra("physics,panda3d"):
-    from windthrow.apps.sandbox.launch import play, tour
-
-__all__ = ["play", "tour"]
+__all__: list[str] = []
