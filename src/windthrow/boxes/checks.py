@@ -61,9 +61,9 @@ def whole_box(state: State, kind: Any, size: Any, sprite: Any) -> Chunk:
 
 def hit(chunk: Any, at: Any, damage: Any, direction: Any) -> Hit:
     return Hit(
-        whole_number("a chunk's id", chunk),
+        chunk if type(chunk) is int else whole_number("a chunk's id", chunk),
         point("at", at),
-        min(number("damage", damage, 0), _MOST_DAMAGE),
+        _damage(damage),
         None if direction is None else _unit(*_pair("direction", direction)),
     )
 
@@ -77,6 +77,12 @@ def point(name: str, value: Any) -> Vec2:
 
 def pose(center: Any, angle: Any) -> tuple[Vec2, float]:
     return point("center", center), number("angle", angle, -FARTHEST, FARTHEST)
+
+
+def _damage(value: Any) -> float:
+    if type(value) is float and 0 <= value <= _MOST_DAMAGE:
+        return value
+    return min(number("damage", value, 0), _MOST_DAMAGE)
 
 
 def _pair(name: str, value: Any) -> Vec2:

@@ -156,5 +156,6 @@ def _turn(angle: float) -> Vec2:
 
 
 def _local(chunk: Chunk, point: Vec2, sin: float, cos: float) -> Vec2:
-    x, y = point[0] - chunk.center[0], point[1] - chunk.center[1]
+    center = chunk.center
+    x, y = point[0] - center[0], point[1] - center[1]
     return cos * x + sin * y, cos * y - sin * x

@@ -46,11 +46,13 @@ class Bodies:
         self._buffer = batch.Buffer()
         space.add(self.ground)
 
-    def create(self, chunk: Chunk, surface: Surface) -> None:
+    def create(self, chunk: Chunk, surface: Surface, spin: float = 0.0) -> None:
         if chunk.dynamic:
             size, mass = chunk.size, chunk.mass
             body = self.dynamic[chunk.id] = pymunk.Body(mass, _moment(mass, *size))
-            body.position, body.angle, body_id = chunk.center, chunk.angle, body.id
+            body.position, angle, body_id = chunk.center, chunk.angle, body.id
+            if angle or spin:  # each of pymunk's setters is slow
+                body.angle, body.angular_velocity = angle, spin
             self.chunk_of_body[body_id], self.inverse_masses[body_id] = chunk.id, 1 / mass
             shape = pymunk.Poly.create_box(body, size)
             added: tuple[pymunk.Body | pymunk.Shape, ...] = body, shape
@@ -100,7 +102,7 @@ class Bodies:
         """The chunk of each body, or -1. Few rows change in a step, so only those are looked up."""
         chunks, shared = np.full(len(bodies), -1), min(len(bodies), len(self._last_bodies))
         same = bodies[:shared] == self._last_bodies[:shared]
-        chunks[:shared] = np.where(same, self._last_chunks[:shared], -1)
+        np.copyto(chunks[:shared], self._last_chunks[:shared], where=same)
         unknown = np.flatnonzero(chunks < 0)
         chunks[unknown] = [self.chunk_of_body.get(body, -1) for body in bodies[unknown].tolist()]
         self._last_bodies, self._last_chunks = bodies, chunks

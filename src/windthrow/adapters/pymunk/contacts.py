@@ -62,14 +62,22 @@ class Contacts:
         return (impulse - self._safe_speed / inverse_mass) * self._rate if inverse_mass else 0.0
 
     def _examine(self, contact: pymunk.Arbiter, examined: set[frozenset[pymunk.Shape]]) -> None:
-        if not contact.is_first_contact or frozenset(shapes := contact.shapes) in examined:
+        if not contact.is_first_contact:
             return
-        examined.add(frozenset(shapes))
-        inverse_mass = sum(1 / body.mass for shape in shapes if (body := shape.body))
+        shapes = contact.shapes
+        if (pair := frozenset(shapes)) in examined:
+            return
+        examined.add(pair)
+        inverse_mass = _inverse_mass(shapes[0]) + _inverse_mass(shapes[1])
         damage = self._damage(contact.total_impulse.length, inverse_mass)
         if damage >= _LEAST_DAMAGE:
             points = contact.contact_point_set.points
-            at = (points[0].point_a + points[-1].point_a) / 2
+            (x0, y0), (x1, y1) = points[0].point_a, points[-1].point_a
+            at = (x0 + x1) / 2, (y0 + y1) / 2  # Vec2d's operators are slow
             for shape in shapes:
                 if (chunk := self._bodies.chunk_of_shape.get(shape)) is not None:
                     self._field.hit(chunk, at, damage)
+
+
+def _inverse_mass(shape: pymunk.Shape) -> float:
+    return 1 / body.mass if (body := shape.body) else 0.0

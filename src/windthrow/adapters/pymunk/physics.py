@@ -140,7 +140,7 @@ class Physics:
 
     def _split(self, event: Split, blow: _Vec2) -> None:
         """Give each part the velocity that it had as a part, its share of the blow and its push."""
-        parts = [self._chunks[id_] for id_ in (event.kept, event.spawned) if id_ in self._chunks]
+        parts = [part for part in map(self._chunks.get, (event.kept, event.spawned)) if part]
         shape, body = self._bodies.shapes[event.kept], self._bodies.dynamic.get(event.kept)
         surface = Surface(shape.friction, shape.elasticity, shape.collision_type)
         (x, y), (vx, vy), spin = (0.0, 0.0), (0.0, 0.0), 0.0
@@ -151,17 +151,17 @@ class Physics:
         if not parts:  # both were cleared away within the step
             return
         masses = [part.mass for part in parts]
-        blow_x, blow_y = self._limited(blow, sum(masses))
-        vx, vy = vx + blow_x / sum(masses), vy + blow_y / sum(masses)
+        total = sum(masses)
+        blow_x, blow_y = self._limited(blow, total)
+        vx, vy = vx + blow_x / total, vy + blow_y / total
         apart_x, apart_y = self._limited(event.impulse, min(masses))
         for part, mass in zip(parts, masses, strict=True):
             if body and part.id == event.kept:
                 self._bodies.shrink(part)
             else:
-                self._bodies.create(part, surface)
+                self._bodies.create(part, surface, spin)
             if moving := self._bodies.dynamic.get(part.id):
                 (part_x, part_y), sign = part.center, 1 if part.id == event.spawned else -1
-                moving.angular_velocity = spin
                 moving.velocity = (
                     vx - spin * (part_y - y) + sign * apart_x / mass,
                     vy + spin * (part_x - x) + sign * apart_y / mass,
@@ -172,7 +172,7 @@ class Physics:
         return impulse[0] / scale, impulse[1] / scale
 
     def _push(self, chunk: int, impulse: _Vec2) -> None:
-        if (body := self._bodies.dynamic.get(chunk)) and impulse != (0.0, 0.0):
+        if impulse != (0.0, 0.0) and (body := self._bodies.dynamic.get(chunk)):
             body.apply_impulse_at_world_point(self._limited(impulse, body.mass), body.position)
 
     def _shove_if_unharmed(self, chunk: int, start: _Vec2, end: _Vec2, damage: float) -> None:
