@@ -28,11 +28,12 @@ class Contacts:
     def deal_damage(self) -> None:
         """Sift all contacts in bulk, then look closely at the few bodies that may be hurt."""
         examined: set[frozenset[pymunk.Shape]] = set()
-        for body in dict.fromkeys(self._suspects()):
+        # pymunk lists contacts in an order that differs from run to run.
+        for _, body in sorted(dict(self._suspects()).items()):
             body.each_arbiter(self._examine, examined)
 
-    def _suspects(self) -> Iterator[pymunk.Body]:
-        """One of our bodies for each new contact that is not plainly harmless."""
+    def _suspects(self) -> Iterator[tuple[int, pymunk.Body]]:
+        """A chunk and its body for each new contact that is not plainly harmless."""
         bodies, inverse_mass = self._bodies, self._bodies.inverse_masses.get
         for a, b, impulse in self._strong_new_contacts():
             # The user's bodies could have any mass, so assume the worst.
@@ -41,9 +42,9 @@ class Contacts:
                 continue
             chunk = bodies.chunk_of_body.get(a, bodies.chunk_of_body.get(b))
             if chunk is not None:
-                yield bodies.dynamic[chunk]
+                yield chunk, bodies.dynamic[chunk]
             elif bodies.ground.id in (a, b):
-                yield bodies.ground
+                yield -1, bodies.ground
 
     def _strong_new_contacts(self) -> Iterator[tuple[int, int, float]]:
         self._buffer.clear()
