@@ -21,10 +21,10 @@ from tests.support import CORPUS
 
 TITLE = "Baking"
 METHOD = """
-Ours is a whole 100-piece bake on one thread: repair, cutting, and every leaf's meshes, attributes,
-hulls and mass, with the bonds. manifold3d starts from a ready `Manifold` of positions alone,
-splits the largest piece through its middle 99 times, and reads the meshes back; it may use every
-core. Each gives its shortest of five turns. three-pinata runs once, under node. Ratios are
+Ours is a whole 100-piece bake on up to two threads: repair, cutting, and every leaf's meshes,
+attributes, hulls and mass, with the bonds. manifold3d starts from a ready `Manifold` of positions
+alone, splits the largest piece through its middle 99 times, and reads the meshes back; it may use
+every core. Each gives its shortest of five turns. three-pinata runs once, under node. Ratios are
 geometric means over four closed models: a statue, a tea cup, a chair and a mug. Growth is measured
 on a torus in fresh processes, and memory is the rise in peak resident size. Start-up is the whole
 `windthrow bake` command on a barrel of 561 triangles.

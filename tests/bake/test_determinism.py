@@ -7,7 +7,7 @@ from tests.bake import shapes
 from tests.bake.checks import assert_sound_piece, leaves
 from tests.support import OTHER_MACHINES, ROOT, run_python
 
-PINNED = "3486add1d1 d5a9159f2b e0361f2a7e fd210156b8 6a2d291052 907a69a980"
+PINNED = "a6443b984b ba04f37f65 a7c0bed1db b672c3566b ad5705ee8e 9c40c33d65"
 FROZEN = ROOT / "tests" / "fixtures" / "bake-v1.glb"
 
 

@@ -80,8 +80,18 @@ def test_a_bond_counts_overlapping_parts_once():
     assert bake(beams, 2, pattern=SQUARE).bonds.areas == pytest.approx([1.5], rel=0.04)
 
 
-@BOTH
-@pytest.mark.parametrize("name", ["box", "hollow ball"])
+def test_bonds_leave_out_the_caps_that_a_joined_crumb_hides():
+    baked = bake(SHAPES["hollow ball"].mesh, 25, 3, "planes")
+    bonds = baked.bonds
+    for piece in leaves(baked):
+        assert bonds.areas[(bonds.pairs == piece.id).any(axis=1)].sum() < area(piece.cap) + 1e-9
+    hidden = sum(area(piece.cap) for piece in leaves(baked)) / 2 - bonds.areas.sum()
+    assert 0 < hidden < 0.01 * bonds.areas.sum()
+
+
+@pytest.mark.parametrize(
+    ("name", "pattern"), [("box", "voronoi"), ("box", "planes"), ("hollow ball", "voronoi")]
+)
 def test_a_leafs_bonds_add_up_to_its_caps(name, pattern):
     baked = bake(SHAPES[name].mesh, 25, 3, pattern)
     bonds = baked.bonds

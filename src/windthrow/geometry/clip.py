@@ -69,10 +69,11 @@ def select(piece: Piece, kept: Bools) -> Piece:
     return clip(piece, kept.astype(np.float64), 1)
 
 
+@kernel
 def carve(piece: Piece, planes: Floats, caps: Longs) -> Piece:
     """What lies behind all of `caps`. A plane is a unit normal and an offset along it."""
-    for cap in caps.tolist():
-        piece = clip(piece, heights_over(piece.points, planes, cap >> 1), cap)
+    for step in range(len(caps)):
+        piece = clip(piece, heights_over(piece.points, planes, caps[step] >> 1), caps[step])
     return piece
 
 
@@ -122,7 +123,8 @@ def _rename(edges: Ints, heights: Floats, above: bool, renamed: Ints) -> tuple[i
         kept += keep
     if kept < len(heights):
         for edge in range(len(edges)):
-            start, end = renamed[edges[edge, START]] >= 0, renamed[edges[edge, END]] >= 0
+            start = renamed[np.uint32(edges[edge, START])] >= 0
+            end = renamed[np.uint32(edges[edge, END])] >= 0
             staying += start | end
             crossed += start ^ end
     return kept, staying, crossed
@@ -144,7 +146,7 @@ def _clip_faces(
     cap_end = len(out) - len(crossings.exits) // 2  # every two crossings make one join
     for edge in range(len(edges)):
         old_start, old_end, face = edges[edge, START], edges[edge, END], edges[edge, FACE]
-        start, end = renamed[old_start], renamed[old_end]
+        start, end = renamed[np.uint32(old_start)], renamed[np.uint32(old_end)]  # no wrap-around
         if (start < 0) != (end < 0):
             inner, outer = (old_start, old_end) if end < 0 else (old_end, old_start)
             crossing = _crossing(crossings, inner, outer, made)

@@ -54,6 +54,42 @@ def convex_hull(points: Floats, limit: int, tolerance: float, thickness: float) 
     return Hull(points.take(used, axis=0), volume)
 
 
+def convex_hulls(
+    points: Floats, offsets: Longs, limit: int, tolerance: float, thicknesses: Floats
+) -> list[Hull]:
+    """`convex_hull` of each run of points, in one call, so that another thread can go on."""
+    used, results = np.empty((len(thicknesses), limit), np.int64), np.zeros((len(thicknesses), 2))
+    _quickhull_each(points, offsets, tolerance, thicknesses, used, results)
+    hulls = []
+    for run, (size, volume) in enumerate(results.tolist()):
+        if size:
+            hulls.append(Hull(points.take(used[run, : int(size)], axis=0), volume))
+        else:
+            own = points[offsets[run] : offsets[run + 1]]
+            hulls.append(convex_hull(own, limit, tolerance, thicknesses[run]))
+    return hulls
+
+
+@kernel
+def _quickhull_each(
+    points: Floats,
+    offsets: Longs,
+    tolerance: float,
+    thicknesses: Floats,
+    used: Longs,
+    results: Floats,
+) -> None:
+    """A row of `results` is a hull's size and volume. One that must be swollen is passed over."""
+    frame = np.empty((5, 3))
+    for run in range(len(thicknesses)):
+        own = points[offsets[run] : offsets[run + 1]]
+        if _fit_frame(own, frame) >= thicknesses[run]:
+            _, corners, volume = _quickhull(own, frame, min(used.shape[1], len(own)), tolerance)
+            for corner in range(len(corners)):
+                used[run, corner] = offsets[run] + corners[corner]
+            results[run, 0], results[run, 1] = len(corners), volume
+
+
 def hull_triangles(points: ArrayLike) -> Longs:
     """Outward triangles over the convex hull of `points`; none if they are flat."""
     cloud, frame = Mesh(points, []).positions.copy(), np.empty((5, 3))

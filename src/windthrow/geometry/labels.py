@@ -66,9 +66,16 @@ def find(parents: Longs, item: int) -> int:
 
 
 @helper
-def unite(parents: Longs, first: int, second: int) -> None:
-    first, second = find(parents, first), find(parents, second)
-    parents[max(first, second)] = min(first, second)
+def unite(parents: Longs, first: int, second: int) -> bool:
+    """Whether two sets became one. Rem's algorithm: a parent is never above its child."""
+    while parents[first] != parents[second]:
+        if parents[first] < parents[second]:
+            first, second = second, first
+        parent, parents[first] = parents[first], parents[second]
+        if parent == first:
+            return True
+        first = parent
+    return False
 
 
 @helper

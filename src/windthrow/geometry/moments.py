@@ -1,12 +1,12 @@
 """Volume, centre and inertia of labelled triangles.
 
-Moments are rows of ten sums about an origin: of 1, of x, y and z, and of the six PRODUCTS.
+Moments are rows of ten sums about an origin: of 1, of x, y and z, and of xx, yy, zz, xy, xz and yz.
 """
 
 import numpy as np
 
 from windthrow.core.arrays import Floats, Longs
-from windthrow.core.kernel import kernel
+from windthrow.core.kernel import helper, kernel
 from windthrow.geometry.rays import Runs
 from windthrow.geometry.rows import sums_by
 from windthrow.geometry.vectors import add, cross, dot, length, load, sub
@@ -71,9 +71,18 @@ def _add_triangles(
             volume = length(normal) / 2 * thickness
             first, second, swell = volume / 3, volume / 12, thickness * thickness
         moments[label, 0] += volume
+        x, y = (a[0], b[0], c[0], total[0]), (a[1], b[1], c[1], total[1])
+        z = a[2], b[2], c[2], total[2]
         for axis in range(3):
             moments[label, 1 + axis] += first * total[axis]
-        for product in range(6):
-            i, j = _ROWS[product], _COLUMNS[product]
-            squares = a[i] * a[j] + b[i] * b[j] + c[i] * c[j] + total[i] * total[j]
-            moments[label, 4 + product] += second * (squares + swell * (i == j))
+        moments[label, 4] += second * (_dot4(x, x) + swell)
+        moments[label, 5] += second * (_dot4(y, y) + swell)
+        moments[label, 6] += second * (_dot4(z, z) + swell)
+        moments[label, 7] += second * _dot4(x, y)
+        moments[label, 8] += second * _dot4(x, z)
+        moments[label, 9] += second * _dot4(y, z)
+
+
+@helper
+def _dot4(a: tuple[float, ...], b: tuple[float, ...]) -> float:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3]

@@ -21,11 +21,18 @@ class Parts(NamedTuple):
     bodies: Longs
 
 
+def parts_of(piece: Piece, thicknesses: Floats, *, was_one_solid: bool = False) -> Parts:
+    """`thicknesses[~body]` is the thickness of a sheet.
+
+    `was_one_solid` says that the piece has just been clipped from a single part that is no sheet.
+    """
+    return _parts_of(piece, thicknesses, was_one_solid)
+
+
 @kernel
-def parts_of(piece: Piece, thicknesses: Floats) -> Parts:
-    """`thicknesses[~body]` is the thickness of a sheet."""
+def _parts_of(piece: Piece, thicknesses: Floats, was_one_solid: bool) -> Parts:
     labels = np.empty(len(piece.points), np.int64)
-    count = _label(piece, labels)
+    count = _label(piece, was_one_solid, labels)
     parts = Parts(
         labels,
         np.empty(count),
@@ -71,13 +78,21 @@ def _merge(parts: Parts, labels: Longs) -> int:
 
 
 @helper
-def _label(piece: Piece, labels: Longs) -> int:
+def _label(piece: Piece, was_one_solid: bool, labels: Longs) -> int:
     for point in range(len(labels)):
         labels[point] = point
-    for edge in range(len(piece.edges)):
+    last, joins = len(piece.edges) - 1, 0
+    for edge in range(last, -1, -1):  # the newest cap comes first
+        if was_one_solid and piece.edges[edge, FACE] != piece.edges[last, FACE]:
+            # Every part borders that cap, so if the cap is one loop then there is one part.
+            if joins == last - edge - 1:
+                for point in range(len(labels)):
+                    labels[point] = 0
+                return 1
+            was_one_solid = False
         start, end = np.int64(piece.edges[edge, START]), np.int64(piece.edges[edge, END])
-        if start < end or piece.bodies[start] < 0:  # a solid has each edge both ways
-            unite(labels, start, end)  # type: ignore[arg-type]
+        if labels[start] != labels[end]:
+            joins += unite(labels, start, end)  # type: ignore[arg-type]
     return number_sets(labels)
 
 

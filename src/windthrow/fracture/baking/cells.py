@@ -1,11 +1,13 @@
 """Cutting a piece into the Voronoi cells of some sites."""
 
 import math
+from functools import partial
 
 import numpy as np
 
 from windthrow.core.arrays import Floats, Longs, Vec3
 from windthrow.core.kernel import helper, kernel
+from windthrow.core.threads import both
 from windthrow.fracture.baking.division import upper_half
 from windthrow.fracture.baking.sites import Sites, warped
 from windthrow.geometry.clip import FACE, START, Piece, box_piece, carve, clip, joined
@@ -15,7 +17,9 @@ from windthrow.geometry.rows import dots, lengths, offsets_of, rows_of
 from windthrow.geometry.vectors import add_scaled, dot, length, load, sub
 
 _SCAFFOLD = 1 << 30  # caps from here up trim a piece to a box, and never reach a cell
-_WORTH_TRIMMING = 400  # edges
+_TRIM = 0.25  # of a side: less is not worth copying the piece for
+_FEW = 6  # cells, which are carved from one piece
+_WORTH_TRIMMING, _WORTH_A_THREAD = 400, 8000  # edges
 
 
 def cut_cells(piece: Piece, sites: Sites, planes: Floats) -> tuple[list[Piece], Floats]:
@@ -35,24 +39,32 @@ def cut_cells(piece: Piece, sites: Sites, planes: Floats) -> tuple[list[Piece], 
     offsets = offsets_of(owners, count).tolist()
 
     cells = [rows_of(piece, np.zeros(0, np.int64))] * count
-    pending = [(piece, np.flatnonzero(boxes[:, 0, 0] < np.inf), room, 0)]
-    while pending:
-        piece, group, room, depth = pending.pop()
-        if len(group) <= 2 or (len(group) <= 32 and len(piece.edges) < _WORTH_TRIMMING):
+
+    def share_out(piece: Piece, room: Floats, group: Longs, depth: int) -> None:
+        if depth:
+            box = np.array([boxes[group, 0].min(axis=0) - 1e-6, boxes[group, 1].max(axis=0) + 1e-6])
+            piece, room = _trim(piece, room, box, depth)
+        if len(group) <= _FEW or (len(group) <= 32 and len(piece.edges) < _WORTH_TRIMMING):
             for site in group.tolist():
                 cells[site] = carve(piece, planes, caps[offsets[site] : offsets[site + 1]])
-            continue
+            return
         upper = upper_half(boxes[group, 0] + boxes[group, 1])
-        for half in (group[upper], group[~upper]):
-            box = np.array([boxes[half, 0].min(axis=0) - 1e-6, boxes[half, 1].max(axis=0) + 1e-6])
-            trimmed, box = _trim(piece, room, box, depth)
-            pending.append((trimmed, half, box, depth + 1))
+        halves = [
+            partial(share_out, piece, room, group[side], depth + 1) for side in (upper, ~upper)
+        ]
+        if depth == 0 and len(piece.edges) > _WORTH_A_THREAD:
+            both(*halves)
+        else:
+            for half in halves:
+                half()
+
+    share_out(piece, room, np.flatnonzero(boxes[:, 0, 0] < np.inf), 0)
     return cells, planes
 
 
 def _trim(piece: Piece, room: Floats, box: Floats, depth: int) -> tuple[Piece, Floats]:
     """Shrink the `room` that holds `piece` toward `box`, on the sides where that saves much."""
-    worthwhile = np.abs(box - room) > 0.15 * (room[1] - room[0])
+    worthwhile = np.abs(box - room) > _TRIM * (room[1] - room[0])
     for side, axis in np.argwhere(worthwhile).tolist():
         cap = _SCAFFOLD + 6 * depth + 2 * axis + (side == 0)
         piece = clip(piece, piece.points[:, axis] - box[side, axis], cap)

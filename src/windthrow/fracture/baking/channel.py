@@ -9,9 +9,9 @@ from windthrow.core import maths
 from windthrow.core.arrays import Bools, Floats, Longs, frozen
 from windthrow.fracture.baking.cells import cut_cells
 from windthrow.fracture.baking.division import Division
-from windthrow.fracture.baking.hulls import hulls_of, plain_hull
+from windthrow.fracture.baking.hulls import hulls_of, plain_hull, wraps_of
 from windthrow.fracture.baking.links import Links, contacts_of
-from windthrow.fracture.baking.masses import masses_of
+from windthrow.fracture.baking.masses import crosses_itself, masses_of
 from windthrow.fracture.baking.repair import bodies_of_closed
 from windthrow.fracture.baking.sealing import Surface, surface_of, walls_of, without_slits
 from windthrow.fracture.baking.shards import Shards, shards_of
@@ -94,8 +94,10 @@ def drill(
     count = int(owners.max()) + 1
     division = Division(shards, contacts, contacts, Hierarchy(count, ()), owners)
     surface = without_slits(surface_of(division, walls_of(division)))
-    masses = masses_of(solid, division, surface)
-    hulls = hulls_of(solid, shards, owners, masses, first_leaf=1)
+    masses = masses_of(solid._replace(crosses_itself=crosses_itself(solid)), division, surface)
+    hulls = hulls_of(
+        solid, shards, owners, wraps_of(solid, shards, owners, first_leaf=1), masses.volumes
+    )
     hulls[0] = _trimmed_hulls(leaf, frame, sites, shards, owners) or list(leaf.hulls)
     parts, old_cap = _meshed(leaf, solid, roles, surface, planes, hulls, scales)
     volumes, centers, inertias, bounds = masses.measures(frame)

@@ -4,12 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from windthrow.core.arrays import Floats, Longs, frozen
-from windthrow.fracture.baking.masses import Masses
+from windthrow.core.arrays import Bools, Floats, Longs, frozen
 from windthrow.fracture.baking.shards import Shards
 from windthrow.fracture.baking.solid import SHEET_THICKNESS, Frame, Solid
 from windthrow.geometry.clip import Piece, clip, select
-from windthrow.geometry.hull import Hull, convex_hull
+from windthrow.geometry.hull import Hull, convex_hull, convex_hulls
 from windthrow.geometry.labels import boxes_by
 from windthrow.geometry.parts import merged, parts_of
 from windthrow.geometry.rows import best_of, lengths, offsets_of, stable_order, sums_by
@@ -30,44 +29,70 @@ class _Fit(NamedTuple):
     thicknesses: Floats
 
 
-def hulls_of(
-    solid: Solid, shards: Shards, owners: Longs, masses: Masses, first_leaf: int = 0
-) -> list[list[Floats]]:
-    """The points of each leaf's hulls from `first_leaf` on, in the model's frame."""
-    count = len(masses.volumes)
-    collides = solid.thickness_of(shards.piece.bodies) != 0
-    points, of_point, boxes = shards.piece.points, shards.of_point, shards.boxes
-    if not collides.all():
-        points, of_point = points[collides], of_point[collides]
-        boxes = boxes_by(of_point, points, len(owners))
-    points, offsets = points.take(stable_order(of_point), axis=0), offsets_of(of_point, len(owners))
-    cell_offsets = np.cumsum([0] + [len(cell.points) for cell in shards.cells])
+class Wraps(NamedTuple):
+    """One plain hull for each shard that needs one."""
 
-    diagonals = lengths(masses.boxes[:, 1] - masses.boxes[:, 0])[owners]
+    shards: Longs
+    hulls: list[Hull]
+    boxes: Floats  # of what collides in every shard
+    thicknesses: Floats  # the least that every shard's hulls may have
+
+
+def wraps_of(solid: Solid, shards: Shards, owners: Longs, first_leaf: int = 0) -> Wraps:
+    """`owners` has each shard's leaf; those before `first_leaf` are passed over."""
+    points, of_point, boxes = shards.piece.points, shards.of_point, shards.boxes
+    leaf_boxes = boxes_by(owners.repeat(2), boxes.reshape(-1, 3), int(owners.max()) + 1)
+    diagonals = lengths(leaf_boxes[:, 1] - leaf_boxes[:, 0])[owners]
+    thinnest, collides = np.maximum(_THINNEST * diagonals, 1e-9), _collides(solid, shards.piece)
+    sheets = of_point[collides & (shards.piece.bodies < 0)]
+    thinnest[sheets] = np.maximum(thinnest[sheets], SHEET_THICKNESS * solid.frame.size)
+    if not collides.all():
+        boxes = boxes_by(of_point[collides], points[collides], len(owners))
+
     main = best_of(owners, shards.volumes)[owners]
     overhangs = np.maximum(boxes[main, 0] - boxes[:, 0], boxes[:, 1] - boxes[main, 1]).max(axis=1)
-    sizes = lengths(boxes[:, 1] - boxes[:, 0])
-    needed = (np.maximum(sizes, overhangs) > _SPECK * diagonals) | (main == np.arange(len(main)))
-    once = np.minimum(
-        masses.volumes / np.maximum(sums_by(owners, shards.volumes, count), 1e-100), 1
+    is_speck = np.maximum(lengths(boxes[:, 1] - boxes[:, 0]), overhangs) <= _SPECK * diagonals
+    needed = (~is_speck | (main == np.arange(len(main)))) & (owners >= first_leaf)
+    needed &= boxes[:, 0, 0] < np.inf
+    chosen = np.flatnonzero(collides & needed[of_point])
+    runs = (np.cumsum(needed) - 1)[of_point[chosen]]
+    points, offsets = (
+        points.take(chosen[stable_order(runs)], axis=0),
+        offsets_of(runs, needed.sum()),
+    )
+    hulls = convex_hulls(points, offsets, MAX_HULL_POINTS, _TOLERANCE, thinnest[needed])
+    return Wraps(np.flatnonzero(needed), hulls, boxes, thinnest)
+
+
+def hulls_of(
+    solid: Solid, shards: Shards, owners: Longs, wraps: Wraps, volumes: Floats
+) -> list[list[Floats]]:
+    """Each leaf's hulls in the model's frame, loose wraps split. `volumes` are the leaves'."""
+    boxes, cell_offsets = wraps.boxes, np.cumsum([0] + [len(cell.points) for cell in shards.cells])
+    summed = np.maximum(sums_by(owners, shards.volumes, len(volumes)), 1e-100)
+    once, sizes = (
+        np.minimum(volumes / summed, 1).tolist(),
+        lengths(boxes[:, 1] - boxes[:, 0]).tolist(),
     )
     big_void = 0.01 * float(np.prod(boxes[:, 1].max(axis=0) - boxes[:, 0].min(axis=0)))
-    thinnest = np.maximum(_THINNEST * diagonals, 1e-9)
-    sheets = shards.of_point[collides & (shards.piece.bodies < 0)]
-    thinnest[sheets] = np.maximum(thinnest[sheets], SHEET_THICKNESS * solid.frame.size)
-
-    hulls: list[list[Floats]] = [[] for _ in range(count)]
-    for shard in np.flatnonzero(needed & (np.diff(offsets) > 0) & (owners >= first_leaf)).tolist():
-        leaf = owners[shard]
-        fit = _Fit(float(thinnest[shard]), big_void, float(once[leaf]), solid.thicknesses)
-        found = [_hull(points[offsets[shard] : offsets[shard + 1]], fit)]
-        if _is_loose(found[0], float(shards.volumes[shard]), float(sizes[shard]), fit, 0):
+    hulls: list[list[Floats]] = [[] for _ in volumes]
+    for shard, wrap in zip(wraps.shards.tolist(), wraps.hulls, strict=True):
+        leaf, found = owners[shard], [wrap]
+        fit = _Fit(wraps.thicknesses.item(shard), big_void, once[leaf], solid.thicknesses)
+        if _is_loose(wrap, shards.volumes.item(shard), sizes[shard], fit, 0):
             cell = shards.cell_of[shard]
-            span = slice(cell_offsets[cell], cell_offsets[cell + 1])
-            piece = select(shards.cells[cell], (shards.of_point[span] == shard) & collides[span])
-            found = _tighter(piece, boxes[shard].tolist(), fit, 1)
+            piece = shards.cells[cell]
+            own = shards.of_point[cell_offsets[cell] : cell_offsets[cell + 1]] == shard
+            found = _tighter(
+                select(piece, own & _collides(solid, piece)), boxes[shard].tolist(), fit, 1
+            )
         hulls[leaf] += [frozen(solid.frame.outward(hull.points)) for hull in found]
     return hulls
+
+
+def _collides(solid: Solid, piece: Piece) -> Bools:
+    """Which points count. Those of sheets that only ride along do not."""
+    return np.logical_or(piece.bodies >= 0, solid.thicknesses.all())
 
 
 def plain_hull(points: Floats, whole: Floats, frame: Frame) -> Floats:

@@ -5,17 +5,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from windthrow.core.arrays import Bools, Floats, frozen
+from windthrow.core.arrays import Bools, Floats, Ints, frozen
+from windthrow.core.threads import both
 from windthrow.fracture.baking.division import Division
-from windthrow.fracture.baking.hulls import hulls_of
-from windthrow.fracture.baking.masses import masses_of
+from windthrow.fracture.baking.hulls import hulls_of, wraps_of
+from windthrow.fracture.baking.masses import Masses, masses_of
 from windthrow.fracture.baking.relief import roughened
-from windthrow.fracture.baking.sealing import surface_of, walls_of, without_slits
+from windthrow.fracture.baking.sealing import Surface, Walls, surface_of, walls_of, without_slits
 from windthrow.fracture.baking.solid import Solid
 from windthrow.fracture.baking.surfaces import cap_stack, faceted, runs_of, source_stack
 from windthrow.fracture.fragment import Leaf
 from windthrow.geometry.material import Material
+from windthrow.geometry.mesh import Mesh
 from windthrow.geometry.stack import unstacked
+
+_Meshes = tuple[Mesh, Mesh, Mesh, Ints]
 
 
 class Finish(NamedTuple):
@@ -29,15 +33,33 @@ class Finish(NamedTuple):
 
 def leaves_of(solid: Solid, division: Division, finish: Finish) -> tuple[list[Leaf], list[Floats]]:
     """The leaves in id order; and their volumes, centres, inertias and bounds."""
-    walls, count = walls_of(division), len(division.hierarchy.leaves)
-    surface = surface_of(division, walls)
-    masses = masses_of(solid, division, surface)
-    hulls = hulls_of(solid, division.shards, division.owners, masses)
-    if finish.roughness:
-        surface = roughened(division, walls, surface, finish.roughness, finish.seed)
-        masses = masses_of(solid, division, surface)
+    shards, owners = division.shards, division.owners
 
-    points, faces = surface.points, without_slits(surface).faces
+    def surfaces() -> tuple[Masses, Masses, list[_Meshes]]:
+        walls = walls_of(division)
+        surface = surface_of(division, walls)
+        flat = masses = masses_of(solid, division, surface)
+        if finish.roughness:
+            surface = roughened(division, walls, surface, finish.roughness, finish.seed)
+            masses = masses_of(solid, division, surface)
+        return flat, masses, _meshes(solid, division, walls, surface, finish)
+
+    finished, wraps = both(surfaces, lambda: wraps_of(solid, shards, owners))
+    flat, masses, meshes = finished
+    hulls = hulls_of(solid, shards, owners, wraps, flat.volumes)
+    leaves = [Leaf(*own, tuple(points)) for own, points in zip(meshes, hulls, strict=True)]
+    return leaves, masses.measures(solid.frame)
+
+
+def _meshes(
+    solid: Solid, division: Division, walls: Walls, surface: Surface, finish: Finish
+) -> list[_Meshes]:
+    """Each leaf's skin, cap and sheet, and what buries each triangle of its cap."""
+    count, points, faces = (
+        len(division.hierarchy.leaves),
+        surface.points,
+        without_slits(surface).faces,
+    )
     is_cap = (faces.origins < 0) | (faces.origins >= len(solid.corners))
     labels = (surface.owners + count * (surface.bodies < 0))[faces.triangles[:, 0]]
     runs = runs_of(np.flatnonzero(~is_cap), labels, 2 * count)
@@ -50,15 +72,9 @@ def leaves_of(solid: Solid, division: Division, finish: Finish) -> tuple[list[Le
     if finish.roughness:
         caps = faceted(caps)
     buried = frozen(np.append(walls.buried, -1)[facets].astype(np.int32))
-    leaves = map(
-        Leaf,
-        sources[:count],
-        unstacked(caps, finish.materials),
-        sources[count:],
-        (buried[start:end] for start, end in pairwise(runs.offsets.tolist())),
-        map(tuple, hulls),
-    )
-    return list(leaves), masses.measures(solid.frame)
+    each_buried = (buried[start:end] for start, end in pairwise(runs.offsets.tolist()))
+    cap_meshes = unstacked(caps, finish.materials)
+    return list(zip(sources[:count], cap_meshes, sources[count:], each_buried, strict=True))
 
 
 def _is_outside(solid: Solid, division: Division) -> Bools:

@@ -14,7 +14,7 @@ from windthrow.geometry.moments import centered, inertia_of, mesh_moments, prism
 from windthrow.geometry.rays import runs_inside
 from windthrow.geometry.rows import sums_by
 
-_RAYS = 40_000  # shared among the leaves that need them
+_RAYS = 40_000  # shared among the leaves
 _FEWEST_RAYS_ACROSS = 16
 
 
@@ -47,9 +47,9 @@ def masses_of(solid: Solid, division: Division, surface: Surface) -> Masses:
     leaves, thicknesses = surface.owners[anchors], solid.thickness_of(surface.bodies)[anchors]
     moments = mesh_moments(points, triangles, leaves, thicknesses, origins)
 
-    doubtful = (sums_by(division.owners, division.shards.is_compound, count) > 0) | _crosses_itself(
-        solid
-    )
+    doubtful = (
+        sums_by(division.owners, division.shards.is_compound, count) > 0
+    ) | solid.crosses_itself
     if doubtful.any():
         chosen = doubtful[leaves] & (thicknesses < 0)
         moments += _overlap_correction(
@@ -67,7 +67,7 @@ def masses_of(solid: Solid, division: Division, surface: Surface) -> Masses:
     return Masses(np.maximum(moments[:, 0], 1e-30), origins + offsets, seconds, boxes)
 
 
-def _crosses_itself(solid: Solid) -> bool:
+def crosses_itself(solid: Solid) -> bool:
     """Whether a noticeable share of some one body is enclosed twice, or inside out."""
     bodies = solid.bodies[solid.triangles[:, 0]]
     is_solid, count = bodies >= 0, int(bodies.max(initial=-1)) + 1
@@ -90,9 +90,10 @@ def _overlap_correction(
     Rays measure only the difference, so a leaf without overlaps keeps its exact moments.
     """
     correction = np.zeros((len(boxes), 10))
-    present, groups = np.unique(leaves, return_inverse=True)
+    side = max(_FEWEST_RAYS_ACROSS, math.isqrt(_RAYS // len(boxes)))
+    is_present = np.bincount(leaves, minlength=len(boxes)) > 0
+    present, groups = np.flatnonzero(is_present), (np.cumsum(is_present) - 1)[leaves]
     boxes, origins = boxes[present], origins[present]
-    side = max(_FEWEST_RAYS_ACROSS, math.isqrt(_RAYS // max(len(present), 1)))
     runs = runs_inside(points, triangles, groups, boxes, side)
     summed = prism_moments(runs, runs.depths.astype(np.float64), origins)
     union = prism_moments(runs, (runs.depths > 0).astype(np.float64), origins)

@@ -9,10 +9,12 @@ from numpy.typing import ArrayLike
 from windthrow.core import checks
 from windthrow.core.arrays import Floats
 from windthrow.core.errors import WindthrowError
+from windthrow.core.threads import both
 from windthrow.fracture.baked import Bake
 from windthrow.fracture.baking.bonding import bonds_of
-from windthrow.fracture.baking.division import Job
+from windthrow.fracture.baking.division import Division, Job
 from windthrow.fracture.baking.leaves import Finish, leaves_of
+from windthrow.fracture.baking.masses import crosses_itself
 from windthrow.fracture.baking.planes import divide_by_planes
 from windthrow.fracture.baking.proxy import proxied, with_overlaps
 from windthrow.fracture.baking.repair import repair
@@ -69,21 +71,23 @@ def bake(
         )
     frame = solid.frame
     job = Job(solid, roots, planes, pieces, seed, min_fraction * frame.size, depth)
-    if isinstance(pattern, Planes):
-        division = divide_by_planes(job, pattern)
-    else:
-        division = divide_by_sites(job, pattern)
-    if len(roots) > 1:
-        division = with_overlaps(division)
+    division, is_tangled = both(lambda: _divided(job, pattern), lambda: crosses_itself(solid))
 
     size, unseen = frame.size * frame.unit, [CELL_OUTSIDE] if solid.is_proxy else []
     scales = Scales(interior_size or size / 3, 0.0 if solid.is_proxy else SHEET_THICKNESS * size)
     materials = (*mesh.materials, *unseen, interior or default_interior())
-    leaves, measures = leaves_of(
-        solid, division, Finish(materials, scales.uv_size, roughness, seed)
-    )
+    finish = Finish(materials, scales.uv_size, roughness, seed)
+    leaves, measures = leaves_of(solid._replace(crosses_itself=is_tangled), division, finish)
     bonds = bonds_of(division, frame)
     return Bake(division.hierarchy, leaves, measures, bonds, solid.repairs, scales)
+
+
+def _divided(job: Job, pattern: Pattern) -> Division:
+    if isinstance(pattern, Planes):
+        division = divide_by_planes(job, pattern)
+    else:
+        division = divide_by_sites(job, pattern)
+    return with_overlaps(division) if len(job.roots) > 1 else division
 
 
 def _repaired(mesh: Mesh) -> tuple[Solid, list[Piece], Floats]:

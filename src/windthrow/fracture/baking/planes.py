@@ -11,7 +11,7 @@ import numpy as np
 
 from windthrow.core import maths, random
 from windthrow.core.arrays import Bools, Floats, Longs, Vec3
-from windthrow.core.kernel import kernel
+from windthrow.core.kernel import helper, kernel
 from windthrow.fracture.baking.division import (
     CRUMB,
     Division,
@@ -25,12 +25,14 @@ from windthrow.fracture.baking.shards import shards_of
 from windthrow.fracture.baking.solid import CONTACT_GAP
 from windthrow.fracture.hierarchy import Hierarchy
 from windthrow.fracture.patterns import Planes
-from windthrow.geometry.clip import FACE, START, Piece, clip, heights_over, select
+from windthrow.geometry.clip import FACE, START, Piece, clip, select
 from windthrow.geometry.contact import touching
 from windthrow.geometry.labels import boxes_meet, components, number_sets, unite
 from windthrow.geometry.parts import Parts, merged, parts_of
 from windthrow.geometry.rows import best_of
-from windthrow.geometry.vectors import dot, scale, sub, unit
+from windthrow.geometry.vectors import dot, load, scale, sub, unit
+
+Plane = tuple[float, float, float, float]  # a unit normal, and an offset along it
 
 _TRIES = 12
 
@@ -38,20 +40,8 @@ _TRIES = 12
 class _Node:
     """A leaf so far. Its lumps are the things in it that do not touch each other."""
 
-    __slots__ = (
-        "center",
-        "depth",
-        "extents",
-        "key",
-        "largest",
-        "lumps",
-        "piece",
-        "root",
-        "volumes",
-    )
-
-    def __init__(self, piece: Piece, lumps: Parts) -> None:
-        self.piece, self.lumps = piece, lumps
+    def __init__(self, piece: Piece, lumps: Parts, is_one_solid: bool = False) -> None:
+        self.piece, self.lumps, self.is_one_solid = piece, lumps, bool(is_one_solid)
         self.root = self.depth = self.key = 0  # the key is that of its random draws
         self.volumes: list[float] = lumps.volumes.tolist()
         self.largest = self.volumes.index(max(self.volumes))
@@ -87,7 +77,7 @@ def divide_by_planes(job: Job, pattern: Planes) -> Division:
 class _Cutter:
     def __init__(self, job: Job, pattern: Planes) -> None:
         self.job, self.pattern = job, pattern
-        self.planes: list[list[float]] = job.planes.tolist()
+        self.planes: list[Plane] = job.planes.tolist()
         self.splits: list[int] = []
         self.nodes: dict[int, _Node] = {}
         self.surplus: list[Piece] = []  # separate parts that get no leaf
@@ -114,7 +104,7 @@ class _Cutter:
         self.splits.append(index)
         for side, half in enumerate(halves):
             half.root, half.depth = parent.root, parent.depth + 1
-            half.key, self.nodes[first + side] = random.branch(parent.key, -1 - side), half
+            half.key, self.nodes[first + side] = random.mix(parent.key + 1 + side), half
         return [first, first + 1]
 
     def _separate(self, pending: list[int]) -> None:
@@ -129,49 +119,48 @@ class _Cutter:
                 upper[main] = upper_half(node.lumps.boxes[main].sum(axis=1))
                 pending += self._split(index, [node.only(upper), node.only(~upper)])
             elif max(node.extents) >= self.job.min_size:
-                luck = 1 + 8 * self.pattern.size_spread * random.uniform(node.key, 0)
+                luck = 1 + 8 * self.pattern.size_spread * (node.key / 2**32)
                 priority = node.volumes[node.largest] * luck * math.sqrt(luck)
                 heapq.heappush(self.queue, (-priority, index))
 
     def _halves(self, node: _Node) -> list[_Node] | None:
         """The two sides of a plane through the node's largest lump: above, then below."""
         for attempt in range(_TRIES):
-            plane, heights = self._plane(node, random.branch(node.key, 1 + attempt))
+            plane, heights = self._plane(node, attempt)
             if attempt >= _TRIES // 2:  # a tangle of faces has no centre of mass to speak of
-                node.center = node.piece.points.mean(axis=0).tolist()
-            above = clip(node.piece, heights, 2 * len(self.planes) + 1)
-            below = clip(node.piece, heights, 2 * len(self.planes))
-            if not (len(above.edges) and len(below.edges)):
+                node.center = tuple(node.piece.points.mean(axis=0).tolist())
+            above, below = self._side(node, heights, 1), self._side(node, heights, 0)
+            if not (above and below):
                 continue
-            halves = [self._node(above), self._node(below)]
-            lighter = min(max(half.volumes) for half in halves)
+            lighter = min(max(above.volumes), max(below.volumes))
             if lighter > 0.02 * abs(node.volumes[node.largest]) or attempt == _TRIES - 1:
                 self.planes.append(plane)
-                return halves
+                return [above, below]
         return None
 
-    def _plane(self, node: _Node, key: int) -> tuple[list[float], Floats]:
+    def _plane(self, node: _Node, attempt: int) -> tuple[Plane, Floats]:
         """A plane, and the height of each of the node's points above it."""
-        normal = _normal(node.extents, self.pattern.long_axis_bias, key)
-        middle = dot(normal, node.center)
-        heights = heights_over(node.piece.points, np.array([[*normal, middle]]), 0)
-        own = heights if len(node.volumes) == 1 else heights[node.lumps.labels == node.largest]
-        slide = 0.9 * self.pattern.jitter * (2 * random.uniform(key, 2) - 1)
-        if slide == 0 and _is_flush(node.piece, heights):
-            slide = 0.05
-        shift = slide * float(own.max() if slide > 0 else -own.min())
-        heights -= shift
-        return [*normal, middle + shift], heights
+        heights, pattern = np.empty(len(node.piece.points)), self.pattern
+        draw = (node.key, attempt, node.extents.index(max(node.extents)), pattern.long_axis_bias)
+        lump = node.piece.points, node.lumps.labels, node.largest, node.center
+        plane = _draw_plane(*draw, pattern.jitter, *lump, heights)
+        if pattern.jitter == 0 and _is_flush(node.piece, heights):
+            plane = _draw_plane(*draw, 0.1, *lump, heights)
+        return plane, heights
 
-    def _node(self, piece: Piece) -> _Node:
+    def _side(self, node: _Node, heights: Floats, side: int) -> _Node | None:
+        piece = clip(node.piece, heights, 2 * len(self.planes) + side)
+        return self._node(piece, node.is_one_solid) if len(piece.edges) else None
+
+    def _node(self, piece: Piece, was_one_solid: bool = False) -> _Node:
         solid = self.job.solid
-        parts = parts_of(piece, solid.thicknesses)
-        if len(parts.volumes) > 1:
-            labels = np.zeros_like(parts.bodies)  # a proxy cell carries whatever lies with it
-            if not solid.is_proxy:
-                _label_near(parts, CONTACT_GAP * solid.frame.size, labels)
-            parts = merged(parts, labels)
-        return _Node(piece, parts)
+        parts = parts_of(piece, solid.thicknesses, was_one_solid=was_one_solid)
+        if len(parts.volumes) == 1:
+            return _Node(piece, parts, is_one_solid=piece.bodies[0] >= 0)
+        labels = np.zeros_like(parts.bodies)  # a proxy cell carries whatever lies with it
+        if not solid.is_proxy:
+            _label_near(parts, CONTACT_GAP * solid.frame.size, labels)
+        return _Node(piece, merged(parts, labels))
 
     def _model(self, piece: Piece) -> _Node:
         """The whole model, with its truly separate parts as lumps, less those that get no leaf."""
@@ -187,13 +176,39 @@ class _Cutter:
         return node.only(worthy)
 
 
-def _normal(extents: Vec3, bias: float, key: int) -> Vec3:
+@helper
+def _normal(key: int, longest: int, bias: float) -> Vec3:
     """A direction drawn evenly from the half sphere about the longest axis, and drawn toward it."""
     rise, (sine, cosine) = random.uniform(key, 0), maths.sin_cos(maths.TAU * random.uniform(key, 1))
     ring = math.sqrt(1 - rise * rise) * (1 - bias)
-    along, across = bias + rise * (1 - bias), [ring * sine, ring * cosine]
-    across.insert(extents.index(max(extents)), along)
-    return unit((across[0], across[1], across[2]))
+    turned = (bias + rise * (1 - bias), ring * sine, ring * cosine)
+    return unit((turned[-longest], turned[1 - longest], turned[2 - longest]))
+
+
+@kernel
+def _draw_plane(
+    key: int,
+    attempt: int,
+    longest: int,
+    bias: float,
+    jitter: float,
+    points: Floats,
+    lumps: Longs,
+    lump: int,
+    center: Vec3,
+    heights: Floats,
+) -> Plane:
+    """A plane near the `center` of one lump. Fills in the `heights` of all points above it."""
+    key = random.branch(key, 1 + attempt)
+    normal, slide = _normal(key, longest, bias), 0.9 * jitter * (2 * random.uniform(key, 2) - 1)
+    middle, reach = dot(normal, center), 0.0
+    for point in range(len(points)):
+        heights[point] = dot(load(points, point), normal) - middle
+        if lumps[point] == lump:
+            reach = max(reach, heights[point] if slide > 0 else -heights[point])
+    for point in range(len(points)):
+        heights[point] -= slide * reach
+    return normal[0], normal[1], normal[2], middle + slide * reach
 
 
 @kernel

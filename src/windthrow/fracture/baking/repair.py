@@ -100,7 +100,7 @@ def _measure(shells: Shells, triangles: Longs, shell_of_point: Longs) -> _Sizes:
     fans = fans_over(rims)
     closed = np.concatenate([triangles, fans])
     owners, vectors = shell_of_point[closed[:, 0]], area_vectors(points, closed)
-    arms = (points - boxes[shell_of_point, 0]).take(closed[:, 0], axis=0)
+    arms = (points - boxes[:, 0].take(shell_of_point, axis=0)).take(closed[:, 0], axis=0)
     areas = sums_by(shells.labels, lengths(vectors[: len(triangles)]), count)
     # A fan over a concave rim folds over itself, so its triangles are summed as vectors.
     fan_rims = np.repeat(np.arange(len(rims.firsts)), np.bincount(rims.loops) - 2)

@@ -73,7 +73,8 @@ def replaced(surface: Surface, facets: Bools, added: Faces) -> Surface:
     face_of_point[corners] = np.arange(len(corners)) // 3
     patches = rows_of(change, face_of_point[slivers[:, 0]])._replace(triangles=slivers)
     faces = appended(rows_of(faces, np.flatnonzero(~is_gone)), appended(added, patches))
-    return surface._replace(faces=faces._replace(triangles=welded.take(faces.triangles)))
+    welded.take(faces.triangles, out=faces.triangles, mode="clip")
+    return surface._replace(faces=faces)
 
 
 def without_slits(surface: Surface) -> Surface:

@@ -6,6 +6,7 @@ import numpy as np
 
 from windthrow.core.arrays import Bools, Floats, Ints, Longs
 from windthrow.core.kernel import kernel
+from windthrow.core.threads import both
 from windthrow.fracture.baking.solid import CONTACT_GAP, Solid
 from windthrow.geometry.clip import END, FACE, START, Piece, joined
 from windthrow.geometry.contact import touching
@@ -52,10 +53,14 @@ class Shards(NamedTuple):
 def shards_of(solid: Solid, cells: list[Piece], planes: Floats) -> Shards:
     piece = joined(cells)
     cell_of_point = np.repeat(np.arange(len(cells)), [len(cell.points) for cell in cells])
-    facets, cap_faces = _triangulate_caps(piece, cell_of_point, planes)
-    faces = _all_faces(piece, cell_of_point, cap_faces)
-
-    parts = parts_of(piece, solid.thicknesses)
+    (facets, cap_faces), (parts, (room, fanned)) = both(
+        lambda: _triangulate_caps(piece, cell_of_point, planes),
+        lambda: (parts_of(piece, solid.thicknesses), _fans(piece, cell_of_point)),
+    )
+    end = fanned + len(cap_faces.origins)
+    for column, cap_column in zip(room, cap_faces, strict=True):
+        column[fanned:end] = cap_column
+    faces = Faces(*(column[:end] for column in room))
     if solid.is_proxy:  # a proxy cell is convex, and carries whatever lies with it
         parts = merged(parts, distinct(_cells_of(parts, cell_of_point))[0])
         is_compound = np.zeros(len(parts.volumes), bool)
@@ -101,14 +106,11 @@ def _fan_source_faces(edges: Ints, cell_of_point: Longs, faces: Faces) -> int:
     return count
 
 
-def _all_faces(piece: Piece, cell_of_point: Longs, caps: Faces) -> Faces:
-    room = len(piece.edges) + len(caps.origins)  # pages that are never written cost nothing
-    faces = Faces(np.empty((room, 3), np.int64), np.empty(room, np.int64), np.empty(room, np.int64))
-    start = _fan_source_faces(piece.edges, cell_of_point, faces)
-    end = start + len(caps.origins)
-    for column, cap_column in zip(faces, caps, strict=True):
-        column[start:end] = cap_column
-    return Faces(*(column[:end] for column in faces))
+def _fans(piece: Piece, cell_of_point: Longs) -> tuple[Faces, int]:
+    """Room for all faces, which begins with the source's; and how many those are."""
+    rows = 2 * len(piece.edges)  # pages that are never written cost nothing
+    faces = Faces(np.empty((rows, 3), np.int64), np.empty(rows, np.int64), np.empty(rows, np.int64))
+    return faces, _fan_source_faces(piece.edges, cell_of_point, faces)
 
 
 def _triangulate_caps(piece: Piece, cell_of_point: Longs, planes: Floats) -> tuple[Facets, Faces]:

@@ -62,7 +62,9 @@ def find_shells(positions: Floats, source_triangles: Longs, tolerance: float | N
     is_copy = sums_by(labels, copies, len(is_open)) > 0
     if is_open.any() and (edges.counts > 2).any():
         is_copy |= _backs_onto_others(triangles, labels, is_open)
-    if len(is_open) != 1 or not np.bincount(triangles.ravel(), minlength=len(points)).all():
+    shell_of_point = np.full(len(points), -1)
+    shell_of_point[triangles] = labels[:, None]
+    if shell_of_point.min() < 0 or (shell_of_point[triangles] != labels[:, None]).any():
         corners, firsts = distinct(triangles.ravel(), np.repeat(labels, 3))
         points, triangles = points.take(triangles.ravel()[firsts], axis=0), corners.reshape(-1, 3)
     return Shells(points, triangles, sources, turned, labels, is_open, is_copy)
@@ -79,7 +81,7 @@ def _edges_of(triangles: Longs, *layers: Longs) -> _Edges:
     """Sides in different layers never share an edge."""
     starts, ends = triangles.ravel(), triangles.take((1, 2, 0), axis=1).ravel()
     labels, firsts = distinct(np.minimum(starts, ends) << 32 | np.maximum(starts, ends), *layers)
-    return _Edges(starts, ends, labels, firsts[labels], np.bincount(labels)[labels])
+    return _Edges(starts, ends, labels, firsts[labels], np.bincount(labels).take(labels))
 
 
 def _near_rim_points(points: Floats, edges: _Edges, tolerance: float) -> Longs | None:
@@ -150,6 +152,10 @@ def _join_patches(
 ) -> tuple[Longs, Bools]:
     """Join the patches that end at crowded edges. Returns the shells, and which are open."""
     count = int(patches.max(initial=-1)) + 1
+    if (edges.counts == 2).all() and not turned.any():
+        sides_alike = np.count_nonzero(edges.starts == edges.starts[edges.firsts])
+        if sides_alike == len(edges.starts) // 2:  # the common case: all is clean and closed
+            return patches, np.zeros(count, bool)
     directions = np.where((edges.starts < edges.ends) ^ turned.repeat(3), 1, -1)
     # Sides that cancel on an edge of their own are in one patch, and need no more thought.
     unsettled = (edges.counts > 2) | (np.bincount(edges.labels, directions) != 0)[edges.labels]

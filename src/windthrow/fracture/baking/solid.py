@@ -56,6 +56,7 @@ class Solid(NamedTuple):
     corners: Longs  # for each triangle, the mesh's vertices in the triangle's order
     thicknesses: Floats  # for each sheet; 0 for one that only rides along
     repairs: Repairs
+    crosses_itself: bool = False  # whether any leaf may overlap itself
     cell_planes: int = 0  # how many of a bake's planes, the first, bound the caller's proxy cells
 
     @property

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from windthrow.core.arrays import Floats, Ints, Longs
-from windthrow.core.kernel import helper, kernel
+from windthrow.core.kernel import kernel
 from windthrow.geometry.vectors import cross, dot, load, sub
 
 
@@ -35,16 +35,6 @@ def lay_out(
     return layout._replace(points=room[0, : layout.offsets[-1]], tags=room[1, : layout.offsets[-1]])
 
 
-@helper
-def _tag(source: Source, origin: int, points: Floats, point: int) -> int:
-    if origin < len(source.corners):
-        for corner in range(3):
-            offset = sub(load(source.points, source.triangles[origin, corner]), load(points, point))
-            if dot(offset, offset) == 0.0:
-                return source.corners[origin, corner]  # type: ignore[no-any-return]
-    return ~origin
-
-
 @kernel
 def _lay_out(
     source: Source,
@@ -61,9 +51,14 @@ def _lay_out(
     for run in range(len(offsets) - 1):
         first = count
         for slot in range(offsets[run], offsets[run + 1]):
+            origin = origins[order[slot]]
             for corner in range(3):
                 point = triangles[order[slot], corner]
-                tag = _tag(source, origins[order[slot]], points, point)
+                tag = ~origin
+                if origin < len(source.corners):  # a face that was not cut has its corners in order
+                    own = load(source.points, source.triangles[origin, corner])
+                    if own == load(points, point):
+                        tag = source.corners[origin, corner]
                 vertex = latest[point, 0]
                 if vertex >= first and layout.tags[vertex] != tag:
                     vertex = latest[point, 1]

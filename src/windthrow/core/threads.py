@@ -1,0 +1,30 @@
+"""Doing two things at once. Kernels and most of numpy release the GIL, so both make progress."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+_First = TypeVar("_First")
+_Second = TypeVar("_Second")
+
+
+def _new_pool() -> None:
+    global _pool
+    _pool = ThreadPoolExecutor(thread_name_prefix="windthrow")
+
+
+_pool: ThreadPoolExecutor
+_new_pool()
+if hasattr(os, "register_at_fork"):  # a forked child has none of its parent's threads
+    os.register_at_fork(after_in_child=_new_pool)
+
+
+def both(first: Callable[[], _First], second: Callable[[], _Second]) -> tuple[_First, _Second]:
+    """The results of two jobs, of which neither writes what the other reads."""
+    try:
+        beside = _pool.submit(second)
+    except RuntimeError:  # Python is shutting down, or can start no thread
+        return first(), second()
+    result = first()
+    return result, second() if beside.cancel() else beside.result()
