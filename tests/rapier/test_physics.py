@@ -150,6 +150,23 @@ def test_the_users_own_body_breaks_a_wall_and_their_handler_is_left_alone():
     assert physics.world.event_handler is handler
 
 
+def test_the_users_bodies_are_never_taken_for_ours():
+    physics = on_ground()
+    gone = physics.add(Breakable(block(), anchor=None), position=(0, 5, 0))
+    standing = physics.add(Breakable(wall()))
+    physics.remove(gone)  # the first of the user's bodies gets its place in the world
+    places = range(20, 120, 2)
+    for x in places:
+        ball = physics.world.add_body(rapier3d.RigidBody.dynamic(translation=(x, 5, 0)))
+        physics.world.add_collider(rapier3d.Collider.ball(0.5), ball)
+    physics.step()
+    assert not standing.moving
+    assert not gone.moving
+    for x in places:
+        pick = physics.pick((x, 9, 0), (0, -1, 0))
+        assert (pick.target, round(pick.distance, 1)) == (None, 3.5)
+
+
 def test_a_column_whose_base_is_shot_away_comes_down_and_freezes():
     physics = on_ground()
     structure = physics.add(Breakable(column()))

@@ -7,10 +7,12 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import IntEnum
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 import rapier3d
+from numpy.typing import NDArray
 
 from windthrow.adapters.rapier.frames import ZERO, Frame, from_axes, to_rotation
 from windthrow.core.arrays import Floats, Longs, Vec3
@@ -20,6 +22,7 @@ from windthrow.geometry.vectors import add_scaled, cross, dot, load
 Velocity = tuple[Vec3, Vec3]  # linear and angular
 
 MASSLESS = rapier3d.MassProperties.zero()
+_INDEX = attrgetter("index")
 _SPIN_DRAG = 0.3  # angular damping, without which round debris rolls for ever
 _FLATTEST = 1e-3  # the least ratio of principal inertias; thinner needles spin up without bound
 
@@ -64,9 +67,9 @@ class Table(NamedTuple):
 class Motion(NamedTuple):
     """The awake bodies after a step."""
 
-    bodies: list[Body]
     slots: Longs
     earlier: Floats  # their velocities before it
+    owners: set[Any]
     others: list[rapier3d.RigidBodyHandle]  # the user's own
 
 
@@ -76,7 +79,10 @@ class Bodies:
         columns = [np.zeros((0, *row)) for row in ((7,), (6,), (), (), (), (7,), (), (), (3,))]
         self.table = Table(np.zeros(0, np.int64), *columns)
         self.by_slot: dict[int, Body] = {}
-        self._slot_of: dict[int, int] = {}  # by the index of a body's handle
+        # Each body's `rigid` and `owner` by slot, so that a step need not visit the body itself.
+        self._rigids: list[Any] = []
+        self._owners: list[Any] = []
+        self._slot_of = np.full(1, -1)  # by the index of a body's handle; the last is always -1
         self._queries_are_stale = False
         self._unused: list[int] = []
 
@@ -103,7 +109,7 @@ class Bodies:
             self._grow()
         slot, table = self._unused.pop(), self.table
         body = Body(owner, part, slot, handle, rigid, frame.origin, frame.scale, mass)
-        self.by_slot[slot], self._slot_of[handle.index] = body, slot
+        self._enlist(body)
         table.modes[slot], table.radii[slot] = mode, radius
         table.still[slot] = table.ages[slot] = 0.0
         table.masses[slot], table.strengths[slot] = mass.mass, np.inf
@@ -125,7 +131,9 @@ class Bodies:
 
     def remove(self, body: Body) -> None:
         self.world.remove_body(body.handle)
-        del self.by_slot[body.slot], self._slot_of[body.handle.index]
+        del self.by_slot[body.slot]
+        self._slot_of[body.handle.index] = -1
+        self._rigids[body.slot] = self._owners[body.slot] = None
         self.table.modes[body.slot] = Mode.UNUSED
         self._unused.append(body.slot)
         body.slot = -1
@@ -139,7 +147,9 @@ class Bodies:
 
     def of_collider(self, collider: rapier3d.ColliderHandle) -> Body | None:
         parent = self.world.colliders[collider].parent
-        return None if parent is None else self.by_slot.get(self._slot_of.get(parent.index, -1))
+        if parent is None or parent.index >= len(self._slot_of):
+            return None
+        return self.by_slot.get(self._slot_of.item(parent.index))
 
     def frame(self, body: Body) -> Frame:
         x, y, z, i, j, k, w = self.table.poses[body.slot].tolist()
@@ -151,9 +161,10 @@ class Bodies:
         set_velocity(body.rigid, velocity)
 
     def freeze(self, slots: Longs) -> None:
-        self.table.modes[slots], self.table.velocities[slots] = Mode.FROZEN, 0.0
-        self.table.seats[slots] = self.table.poses[slots, :3]
+        table = self.table
         for slot in slots.tolist():
+            table.modes[slot], table.velocities[slot] = Mode.FROZEN, 0.0
+            table.seats[slot] = table.poses[slot, :3]
             self._replace_by_fixed(self.by_slot[slot])
 
     def thaw(self, slots: Longs) -> None:
@@ -170,17 +181,22 @@ class Bodies:
         """Bring the table up to date with the step that the world has just taken."""
         self._queries_are_stale = False
         handles = self.world.active_bodies()
-        slots = np.array([self._slot_of.get(handle.index, -1) for handle in handles], np.int64)
-        others = [handles[row] for row in np.flatnonzero(slots < 0).tolist()]
-        slots = slots[slots >= 0]
-        awake = list(map(self.by_slot.__getitem__, slots.tolist()))
-        earlier = self.table.velocities[slots]
+        indices = np.fromiter(map(_INDEX, handles), np.int64, len(handles))
+        slots, others, earlier = _sort_out(self._slot_of, indices, self.table.velocities)
+        awake, rigids, owners = slots.tolist(), self._rigids, self._owners
         if awake and dt > 0.0:
             # Rapier's record of a pose ends with its floats, and is far quicker to get than tuples.
-            records = b"".join([body.rigid.position.to_bytes() for body in awake])
-            floats = np.frombuffer(records, "<f4").reshape(len(awake), -1)
-            _follow(self.table, slots, floats[:, -7:].astype(np.float64), dt)
-        return Motion(awake, slots, earlier, others)
+            records = b"".join([rigids[slot].position.to_bytes() for slot in awake])
+            _follow(self.table, slots, np.frombuffer(records, "<f4").reshape(len(awake), -1), dt)
+        moved = {owners[slot] for slot in awake}
+        return Motion(slots, earlier, moved, [handles[row] for row in others.tolist()])
+
+    def _enlist(self, body: Body) -> None:
+        slot, index = body.slot, body.handle.index
+        if index + 1 >= len(self._slot_of):
+            self._slot_of = np.append(self._slot_of, np.full(index + 1, -1))
+        self.by_slot[slot], self._slot_of[index] = body, slot
+        self._rigids[slot], self._owners[slot] = body.rigid, body.owner
 
     def _replace_by_fixed(self, body: Body) -> None:
         """A body whose type is just set to fixed stays among Rapier's active ones, at a cost."""
@@ -193,7 +209,8 @@ class Bodies:
             collider = world.colliders[handle]
             self.attach(body, key, collider.shape, collider.translation_wrt_parent)
         world.remove_body(old)
-        self._slot_of[body.handle.index] = self._slot_of.pop(old.index)
+        self._slot_of[old.index] = -1
+        self._enlist(body)
 
     def _grow(self) -> None:
         size = len(self.table.modes)
@@ -202,6 +219,8 @@ class Bodies:
             np.concatenate([column, np.zeros((more, *column.shape[1:]), column.dtype)])
             for column in self.table
         )
+        self._rigids += [None] * more
+        self._owners += [None] * more
         self._unused += reversed(range(size, size + more))
 
 
@@ -226,8 +245,26 @@ def mass_properties(masses: Iterable[float], inertias: Floats) -> list[rapier3d.
 
 
 @kernel
-def _follow(table: Table, slots: Longs, poses: Floats, dt: float) -> None:
-    """Take new poses, rotation first, and the mean velocities that they imply."""
+def _sort_out(slot_of: Longs, indices: Longs, velocities: Floats) -> tuple[Longs, Longs, Floats]:
+    """Of these handles: the slots of ours, the rows of the rest, and the velocities of ours."""
+    slots, others = np.empty(len(indices), np.int64), np.empty(len(indices), np.int64)
+    earlier, ours = np.empty((len(indices), 6)), 0
+    for row, index in enumerate(indices):
+        slot = slot_of[min(index, len(slot_of) - 1)]
+        if slot < 0:
+            others[row - ours] = row
+            continue
+        slots[ours] = slot
+        for axis in range(6):
+            earlier[ours, axis] = velocities[slot, axis]
+        ours += 1
+    return slots[:ours], others[: len(indices) - ours], earlier[:ours]
+
+
+@kernel
+def _follow(table: Table, slots: Longs, records: NDArray[Any], dt: float) -> None:
+    """Take the poses that end `records`, rotation first, and the velocities that they imply."""
+    poses = records[:, -7:]
     for row, slot in enumerate(slots):
         old, new = (
             (table.poses[slot, 3], table.poses[slot, 4], table.poses[slot, 5]),

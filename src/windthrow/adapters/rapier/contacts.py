@@ -70,28 +70,24 @@ class Contacts:
         """The strongest contact of a body that could crush its own leaves. They take turns."""
         self._steps += 1
         turn, wait = divmod(self._steps, _STEPS_A_WEIGHING)
-        if wait or not motion.bodies:
+        if wait or not self._settings.max_impacts:
             return None
-        table, slots = self._bodies.table, motion.slots
-        heavy = table.masses[slots] * gravity > table.strengths[slots]
-        rows = np.flatnonzero(heavy & (table.modes[slots] == Mode.DEBRIS))
-        if not len(rows) or not self._settings.max_impacts:
+        slots = _too_heavy(self._bodies.table, motion.slots, gravity).tolist()
+        if not slots:
             return None
-        return self._strongest(motion.bodies[rows[turn % len(rows)]].rigid, motion)
+        return self._strongest(self._bodies.by_slot[slots[turn % len(slots)]].rigid, motion)
 
     def _own_jolts(self, motion: Motion, fall: Vec3) -> Iterator[_Jolt]:
-        if not motion.bodies:
+        if not len(motion.slots):
             return
-        table = self._bodies.table
-        least = self._settings.impact_speed
-        energies = _jolt_energies(table, motion.slots, motion.earlier, fall, least)
-        rows = np.flatnonzero(energies)
-        for row in rows[np.argsort(-energies[rows])[: self._settings.max_impacts]].tolist():
+        table, least = self._bodies.table, self._settings.impact_speed
+        most = min(self._settings.max_impacts, len(motion.slots))
+        for row in _most_jolted(table, motion.slots, motion.earlier, fall, least, most).tolist():
             # The mean over the step holds only part of a jolt that came late in it.
-            body, slots = motion.bodies[row], motion.slots[row : row + 1]
+            body = self._bodies.by_slot[motion.slots.item(row)]
             linear, angular = velocity_of(body.rigid)
             table.velocities[body.slot] = linear + angular
-            energy = _jolt_energies(table, slots, motion.earlier[row : row + 1], fall, least)[0]
+            energy = _jolt_energy(table, body.slot, motion.earlier[row], fall, least)
             if energy:
                 yield _Jolt(energy, math.sqrt(energy * table.masses[body.slot]), body.rigid)
 
@@ -134,26 +130,52 @@ class Contacts:
         handle = world.colliders[collider].parent
         if handle in self._earlier_others:
             return Side(None, world.rigid_bodies[handle], self._earlier_others[handle])
-        if body is not None and len(rows := np.flatnonzero(motion.slots == body.slot)):
+        if body is not None and len(rows := (motion.slots == body.slot).nonzero()[0]):
             return Side(body, body.rigid, motion.earlier[rows[0]])
         return Side(body, None, _AT_REST)
 
 
 @kernel
-def _jolt_energies(table: Table, slots: Longs, earlier: Floats, fall: Vec3, least: float) -> Floats:
-    """Each body's mass times the square of its change of velocity; 0 where that is slight."""
-    energies = np.zeros(len(slots))
+def _too_heavy(table: Table, slots: Longs, gravity: float) -> Longs:
+    """Those of `slots` that are debris, and weigh more than one of their leaves bears."""
+    heavy, count = np.empty(len(slots), np.int64), 0
+    for slot in slots:
+        if (
+            table.modes[slot] == Mode.DEBRIS
+            and table.masses[slot] * gravity > table.strengths[slot]
+        ):
+            heavy[count] = slot
+            count += 1
+    return heavy[:count]
+
+
+@kernel
+def _most_jolted(
+    table: Table, slots: Longs, earlier: Floats, fall: Vec3, least: float, most: int
+) -> Longs:
+    """The rows of at most `most` bodies that were jolted, the hardest first."""
+    energies, rows = np.empty(len(slots)), np.empty(most, np.int64)
     for row, slot in enumerate(slots):
-        squared, lever = 0.0, 0.5 * table.radii[slot]
-        for axis in range(3):
-            slide = table.velocities[slot, axis] - earlier[row, axis] - fall[axis]
-            turn = lever * (table.velocities[slot, 3 + axis] - earlier[row, 3 + axis])
-            squared += slide * slide + turn * turn
-        is_chip = table.strengths[slot] == math.inf and table.radii[slot] < _CHIP
-        slight = least * (_CHIP_JOLT if is_chip else _JOLT)
-        if squared > slight * slight:
-            energies[row] = table.masses[slot] * squared
-    return energies
+        energies[row] = _jolt_energy(table, slot, earlier[row], fall, least)
+    for rank in range(most):
+        rows[rank] = energies.argmax()
+        if not energies[rows[rank]]:
+            return rows[:rank]
+        energies[rows[rank]] = 0.0
+    return rows
+
+
+@kernel
+def _jolt_energy(table: Table, slot: int, earlier: Floats, fall: Vec3, least: float) -> float:
+    """A body's mass times the square of its change of velocity; 0 where that is slight."""
+    squared, lever = 0.0, 0.5 * table.radii[slot]
+    for axis in range(3):
+        slide = table.velocities[slot, axis] - earlier[axis] - fall[axis]
+        turn = lever * (table.velocities[slot, 3 + axis] - earlier[3 + axis])
+        squared += slide * slide + turn * turn
+    is_chip = table.strengths[slot] == math.inf and table.radii[slot] < _CHIP
+    slight = least * (_CHIP_JOLT if is_chip else _JOLT)
+    return float(table.masses[slot] * squared) if squared > slight * slight else 0.0
 
 
 def _in_world(

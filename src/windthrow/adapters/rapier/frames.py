@@ -106,16 +106,19 @@ def rotate(rotation: Quaternion, vector: Vec3) -> Vec3:
 
 @kernel
 def carried(body_poses: Floats, slots: Longs, offsets: Floats) -> Floats:
-    """The poses of points that ride at `offsets` on the bodies in `slots`."""
-    poses = np.empty((len(slots), 7))
-    for row, slot in enumerate(slots):
+    """The poses of points that ride at `offsets` on the bodies in `slots`, skipping any -1."""
+    poses, row = np.empty((np.count_nonzero(slots >= 0), 7)), 0
+    for point, slot in enumerate(slots):
+        if slot < 0:
+            continue
         rotation = (
             body_poses[slot, 3],
             body_poses[slot, 4],
             body_poses[slot, 5],
             body_poses[slot, 6],
         )
-        store(poses, row, add(load(body_poses, slot), rotate(rotation, load(offsets, row))))
+        store(poses, row, add(load(body_poses, slot), rotate(rotation, load(offsets, point))))
         for axis in range(4):
             poses[row, 3 + axis] = rotation[axis]
+        row += 1
     return poses

@@ -146,12 +146,11 @@ class Physics:
         dt, gravity = self.world.integration_parameters.dt, self.world.gravity.to_tuple()
         fall = scale(gravity, dt)
         motion = self._bodies.read(dt)
-        moving = {body.owner for body in motion.bodies}
-        for target in self._moving - moving:
+        for target in self._moving - motion.owners:
             target.moving = False
-        for target in moving:
+        for target in motion.owners:
             target.moving = target.changed = True
-        self._moving = moving
+        self._moving = motion.owners
         hard = self._contacts.hard(motion, fall)
         heavy = self._contacts.heavy(motion, length(gravity))
         self._hinges = [hinge for hinge in self._hinges if hinge.holds(dt)]

@@ -25,11 +25,13 @@ def rest(bodies: Bodies, motion: Motion, settings: Settings, fall: Vec3, dt: flo
     Returns the debris that has to vanish.
     """
     table = bodies.table
-    resting, unsupported = _watch(table, fall, dt, settings.freeze_after or math.inf)
+    resting, unsupported, lowest = _watch(table, fall, dt, settings.freeze_after or math.inf)
     if len(resting):
         bodies.freeze(resting)
     if len(unsupported):
         bodies.thaw(unsupported)
+    if len(motion.slots) <= settings.max_awake and lowest >= settings.lowest:
+        return []
     debris = table.modes[motion.slots] == Mode.DEBRIS
     lost = debris & (table.poses[motion.slots, 1] < settings.lowest)
     doomed = motion.slots[lost].tolist()
@@ -48,8 +50,12 @@ def rest(bodies: Bodies, motion: Motion, settings: Settings, fall: Vec3, dt: flo
 
 
 @kernel
-def _watch(table: Table, fall: Vec3, dt: float, freeze_after: float) -> tuple[Longs, Longs]:
-    """The debris that has rested long enough, and the frozen debris whose support has left."""
+def _watch(table: Table, fall: Vec3, dt: float, freeze_after: float) -> tuple[Longs, Longs, float]:
+    """The debris that has rested long enough, and the frozen debris whose support has left.
+
+    Last comes the height of the lowest body that is free to move.
+    """
+    lowest = math.inf
     resting, unsupported = (
         np.zeros(len(table.modes), np.bool_),
         np.zeros(len(table.modes), np.bool_),
@@ -59,6 +65,7 @@ def _watch(table: Table, fall: Vec3, dt: float, freeze_after: float) -> tuple[Lo
             continue
         _time_stillness(table, slot, dt)
         position, size = load(table.poses, slot), min(table.radii[slot], _LARGE)
+        lowest = min(lowest, position[1])
         if length(sub(position, load(table.seats, slot))) > _LEAVING * size:
             for other in range(len(table.modes)):
                 if table.modes[other] == Mode.FROZEN and _may_lie_on(table, other, slot, fall):
@@ -67,7 +74,7 @@ def _watch(table: Table, fall: Vec3, dt: float, freeze_after: float) -> tuple[Lo
         elif table.still[slot] > _SEATED_AFTER and math.isnan(table.seats[slot, 0]):
             store(table.seats, slot, position)
         resting[slot] = table.modes[slot] == Mode.DEBRIS and table.still[slot] > freeze_after
-    return np.nonzero(resting)[0], np.nonzero(unsupported)[0]
+    return np.nonzero(resting)[0], np.nonzero(unsupported)[0], lowest
 
 
 @helper

@@ -85,8 +85,7 @@ class Structure:
     @property
     def poses(self) -> Floats:
         """A row for each of `fragments`."""
-        shown = np.flatnonzero(self._slots >= 0)
-        return carried(self._table.table.poses, self._slots[shown], self._offsets[shown])
+        return carried(self._table.table.poses, self._slots, self._offsets)
 
     @property
     def plugs(self) -> tuple[Fragment, ...]:
@@ -258,7 +257,7 @@ class Structure:
         return body
 
     def _show(self, body: Body, fragments: tuple[int, ...]) -> None:
-        flush = self._table.table.modes[body.slot] in (Mode.HELD, Mode.PROP)
+        flush = self._table.table.modes.item(body.slot) in (Mode.HELD, Mode.PROP)
         for fragment in fragments:
             self._slots[fragment] = body.slot
             if fragment not in body.colliders:

@@ -97,6 +97,7 @@ def _coarsen(level: Level) -> tuple[Longs, Level]:
     return groups, _assemble(int(groups[-1]), pairs, level.springs)
 
 
+@kernel
 def _step(
     level: Level,
     guess: Floats,
