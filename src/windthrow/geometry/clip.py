@@ -17,6 +17,7 @@ from windthrow.geometry.vectors import add_scaled, dot, load, store, sub
 # The columns of an edge. FACE is a source face, or ~cap. SEAM is the cap along which the edge was
 # cut, or -1. A cap is numbered 2 * plane + 1 on the piece above its plane, and 2 * plane below.
 START, END, FACE, SEAM = range(4)
+SCAFFOLD = 1 << 30  # caps from here up have no plane, and never reach a finished piece
 
 
 class Piece(NamedTuple):

@@ -59,10 +59,8 @@ def _pair(twins: Longs, side: int, twin: int) -> None:
 def _should_flip(points: Floats, start: int, end: int, left: int, right: int) -> bool:
     """Lawson's test: the two angles that face the edge add up to more than half a turn."""
     a, b = sub(load(points, start), load(points, left)), sub(load(points, end), load(points, left))
-    c, d = (
-        sub(load(points, start), load(points, right)),
-        sub(load(points, end), load(points, right)),
-    )
+    c = sub(load(points, start), load(points, right))
+    d = sub(load(points, end), load(points, right))
     sine_of_sum = dot(a, b) * length(cross(c, d)) + dot(c, d) * length(cross(a, b))
     return left != right and sine_of_sum < -1e-6 * length(a) * length(b) * length(c) * length(d)
 

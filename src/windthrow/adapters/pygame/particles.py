@@ -33,10 +33,8 @@ class ParticleCloud:
         between = self._random.uniform
         for _ in range(round(burst.count * scale)):
             heading, shade = between(0, math.tau), between(0.7, 1.15)
-            speed, size = (
-                burst.speed * scale * between(0.2, 1),
-                burst.size * scale * between(0.5, 1),
-            )
+            speed = burst.speed * scale * between(0.2, 1)
+            size = burst.size * scale * between(0.5, 1)
             particle = _Particle(
                 position=complex(*start) + (complex(*end) - complex(*start)) * between(0, 1),
                 velocity=speed * complex(math.cos(heading), math.sin(heading)),

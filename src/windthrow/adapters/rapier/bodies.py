@@ -266,10 +266,8 @@ def _follow(table: Table, slots: Longs, records: NDArray[Any], dt: float) -> Non
     """Take the poses that end `records`, rotation first, and the velocities that they imply."""
     poses = records[:, -7:]
     for row, slot in enumerate(slots):
-        old, new = (
-            (table.poses[slot, 3], table.poses[slot, 4], table.poses[slot, 5]),
-            load(poses, row),
-        )
+        old = (table.poses[slot, 3], table.poses[slot, 4], table.poses[slot, 5])
+        new = load(poses, row)
         old_w, new_w = table.poses[slot, 6], poses[row, 3]
         turn = add_scaled(add_scaled(cross(old, new), new, old_w), old, -new_w)
         rate = math.copysign(2.0 / dt, dot(old, new) + old_w * new_w)

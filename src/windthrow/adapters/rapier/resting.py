@@ -56,10 +56,8 @@ def _watch(table: Table, fall: Vec3, dt: float, freeze_after: float) -> tuple[Lo
     Last comes the height of the lowest body that is free to move.
     """
     lowest = math.inf
-    resting, unsupported = (
-        np.zeros(len(table.modes), np.bool_),
-        np.zeros(len(table.modes), np.bool_),
-    )
+    resting = np.zeros(len(table.modes), np.bool_)
+    unsupported = np.zeros(len(table.modes), np.bool_)
     for slot in range(len(table.modes)):
         if table.modes[slot] != Mode.DEBRIS and table.modes[slot] != Mode.PROP:
             continue

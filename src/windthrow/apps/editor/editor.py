@@ -144,10 +144,8 @@ class Editor:
 
     def _handle_key(self, event: pygame.Event) -> bool:
         """Whether the key was a command."""
-        control, shift = (
-            event.mod & (pygame.KMOD_CTRL | pygame.KMOD_META),
-            event.mod & pygame.KMOD_SHIFT,
-        )
+        control = event.mod & (pygame.KMOD_CTRL | pygame.KMOD_META)
+        shift = event.mod & pygame.KMOD_SHIFT
         command = (_KEYS_WITH_CONTROL if control else _KEYS).get(event.key)
         if event.key == pygame.K_ESCAPE:
             self._escape()

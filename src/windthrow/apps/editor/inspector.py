@@ -176,10 +176,8 @@ class Inspector:
             size = " \N{MULTIPLICATION SIGN} ".join(f"{side:.0f}" for side in item.size)
             detail = f"Object {item.id} · {item.shape} · {size} px"
             if refusal := level.refusal(item):
-                note, color = (
-                    f"Not available: {refusal}.",
-                    style.FAULT if is_marked(level, item) else style.BREAKS,
-                )
+                note = f"Not available: {refusal}."
+                color = style.FAULT if is_marked(level, item) else style.BREAKS
             elif fault := settings_fault(level, item):
                 note, color = fault, style.FAULT
             elif self._live:

@@ -60,10 +60,8 @@ class _Tileset:
 
     def _from_sheet(self, number: int) -> Picture:
         entry = self._entry
-        path, see_through = (
-            locate("image", self._path, entry.text("image")),
-            entry.color("transparentcolor"),
-        )
+        path = locate("image", self._path, entry.text("image"))
+        see_through = entry.color("transparentcolor")
         sheet = self._library.image(Picture(path, None, see_through))
         width, height = entry.whole("tilewidth", None, 1), entry.whole("tileheight", None, 1)
         margin, spacing = entry.whole("margin"), entry.whole("spacing")

@@ -10,13 +10,12 @@ from windthrow.core.kernel import helper, kernel
 from windthrow.core.threads import both
 from windthrow.fracture.baking.division import upper_half
 from windthrow.fracture.baking.sites import Sites, warped
-from windthrow.geometry.clip import FACE, START, Piece, box_piece, carve, clip, joined
+from windthrow.geometry.clip import FACE, SCAFFOLD, START, Piece, box_piece, carve, clip, joined
 from windthrow.geometry.labels import boxes_by, distinct
 from windthrow.geometry.nearest import PointTree, nearest, point_tree
 from windthrow.geometry.rows import dots, lengths, offsets_of, rows_of
 from windthrow.geometry.vectors import add_scaled, dot, length, load, sub
 
-_SCAFFOLD = 1 << 30  # caps from here up trim a piece to a box, and never reach a cell
 _TRIM = 0.25  # of a side: less is not worth copying the piece for
 _FEW = 6  # cells, which are carved from one piece
 _WORTH_TRIMMING, _WORTH_A_THREAD = 400, 8000  # edges
@@ -66,7 +65,7 @@ def _trim(piece: Piece, room: Floats, box: Floats, depth: int) -> tuple[Piece, F
     """Shrink the `room` that holds `piece` toward `box`, on the sides where that saves much."""
     worthwhile = np.abs(box - room) > _TRIM * (room[1] - room[0])
     for side, axis in np.argwhere(worthwhile).tolist():
-        cap = _SCAFFOLD + 6 * depth + 2 * axis + (side == 0)
+        cap = SCAFFOLD + 6 * depth + 2 * axis + (side == 0)
         piece = clip(piece, piece.points[:, axis] - box[side, axis], cap)
     return piece, np.where(worthwhile, box, room)
 

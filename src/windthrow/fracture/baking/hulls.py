@@ -7,7 +7,7 @@ import numpy as np
 from windthrow.core.arrays import Bools, Floats, Longs, frozen
 from windthrow.fracture.baking.shards import Shards
 from windthrow.fracture.baking.solid import SHEET_THICKNESS, Frame, Solid
-from windthrow.geometry.clip import Piece, clip, select
+from windthrow.geometry.clip import SCAFFOLD, Piece, clip, select
 from windthrow.geometry.hull import Hull, convex_hull, convex_hulls
 from windthrow.geometry.labels import boxes_by
 from windthrow.geometry.parts import merged, parts_of
@@ -19,14 +19,13 @@ _TOLERANCE = 0.015  # of the hull's own extent
 _THINNEST = 2e-3  # of the leaf's diagonal
 _SPECK = 0.02  # of the leaf's diagonal: a shard this small, beside the main one, needs no hull
 _BIG_HALVINGS, _DEEP_HALVINGS = 4, 2  # at most, for each kind of void
-_SCAFFOLD = 1 << 30  # the caps of these cuts are thrown away
 
 
 class _Fit(NamedTuple):
-    thickness: float
+    thickness: float  # the least that a hull may have
     big_void: float  # an empty volume that matters at the scale of the whole model
     once: float  # the share of the summed volume that is left when overlaps count once
-    thicknesses: Floats
+    thicknesses: Floats  # of the sheets
 
 
 class Wraps(NamedTuple):
@@ -70,10 +69,8 @@ def hulls_of(
     """Each leaf's hulls in the model's frame, loose wraps split. `volumes` are the leaves'."""
     boxes, cell_offsets = wraps.boxes, np.cumsum([0] + [len(cell.points) for cell in shards.cells])
     summed = np.maximum(sums_by(owners, shards.volumes, len(volumes)), 1e-100)
-    once, sizes = (
-        np.minimum(volumes / summed, 1).tolist(),
-        lengths(boxes[:, 1] - boxes[:, 0]).tolist(),
-    )
+    once = np.minimum(volumes / summed, 1).tolist()
+    sizes = lengths(boxes[:, 1] - boxes[:, 0]).tolist()
     big_void = 0.01 * float(np.prod(boxes[:, 1].max(axis=0) - boxes[:, 0].min(axis=0)))
     hulls: list[list[Floats]] = [[] for _ in volumes]
     for shard, wrap in zip(wraps.shards.tolist(), wraps.hulls, strict=True):
@@ -83,9 +80,8 @@ def hulls_of(
             cell = shards.cell_of[shard]
             piece = shards.cells[cell]
             own = shards.of_point[cell_offsets[cell] : cell_offsets[cell + 1]] == shard
-            found = _tighter(
-                select(piece, own & _collides(solid, piece)), boxes[shard].tolist(), fit, 1
-            )
+            piece = select(piece, own & _collides(solid, piece))
+            found = _tighter(piece, boxes[shard].tolist(), fit, 1)
         hulls[leaf] += [frozen(solid.frame.outward(hull.points)) for hull in found]
     return hulls
 
@@ -111,10 +107,8 @@ def _is_loose(hull: Hull, volume: float, diagonal: float, fit: _Fit, halvings: i
     void = hull.volume - volume
     big = void > max(0.3 * volume, fit.big_void, 4 * fit.thickness * diagonal * diagonal)
     deep = void > max(3 * volume, 0.025 * diagonal * diagonal * diagonal)
-    return (
-        halvings < (_BIG_HALVINGS if big else _DEEP_HALVINGS * deep)
-        and diagonal > 10 * fit.thickness
-    )
+    allowed = _BIG_HALVINGS if big else _DEEP_HALVINGS if deep else 0
+    return halvings < allowed and diagonal > 10 * fit.thickness
 
 
 def _tighter(piece: Piece, box: list[list[float]], fit: _Fit, halvings: int) -> list[Hull]:
@@ -123,7 +117,7 @@ def _tighter(piece: Piece, box: list[list[float]], fit: _Fit, halvings: int) -> 
     # A little off the middle, where models tend to have a face.
     heights = piece.points[:, axis] - (0.503 * box[0][axis] + 0.497 * box[1][axis])
     for side in range(2):
-        half = clip(piece, heights, _SCAFFOLD + 2 * halvings + side)
+        half = clip(piece, heights, SCAFFOLD + 2 * halvings + side)
         hull = _hull(half.points, fit)
         if halvings >= _DEEP_HALVINGS and hull.volume <= fit.big_void:
             hulls.append(hull)

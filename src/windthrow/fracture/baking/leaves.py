@@ -55,11 +55,9 @@ def _meshes(
     solid: Solid, division: Division, walls: Walls, surface: Surface, finish: Finish
 ) -> list[_Meshes]:
     """Each leaf's skin, cap and sheet, and what buries each triangle of its cap."""
-    count, points, faces = (
-        len(division.hierarchy.leaves),
-        surface.points,
-        without_slits(surface).faces,
-    )
+    count = len(division.hierarchy.leaves)
+    points = surface.points
+    faces = without_slits(surface).faces
     is_cap = (faces.origins < 0) | (faces.origins >= len(solid.corners))
     labels = (surface.owners + count * (surface.bodies < 0))[faces.triangles[:, 0]]
     runs = runs_of(np.flatnonzero(~is_cap), labels, 2 * count)

@@ -37,11 +37,9 @@ class Masses(NamedTuple):
 
 
 def masses_of(solid: Solid, division: Division, surface: Surface) -> Masses:
-    count, points, triangles = (
-        len(division.hierarchy.leaves),
-        surface.points,
-        surface.faces.triangles,
-    )
+    count = len(division.hierarchy.leaves)
+    points = surface.points
+    triangles = surface.faces.triangles
     boxes, anchors = boxes_by(surface.owners, points, count), triangles[:, 0]
     origins = (boxes[:, 0] + boxes[:, 1]) / 2
     leaves, thicknesses = surface.owners[anchors], solid.thickness_of(surface.bodies)[anchors]

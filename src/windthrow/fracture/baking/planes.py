@@ -87,10 +87,8 @@ class _Cutter:
     def run(self) -> None:
         job, key = self.job, random.stream(self.job.seed, "planes")
         for root, piece in enumerate(job.roots):
-            node = self.nodes[root] = (
-                self._node(piece) if job.solid.is_proxy else self._model(piece)
-            )
-            node.root, node.key = root, random.branch(key, root)
+            node = self._node(piece) if job.solid.is_proxy else self._model(piece)
+            node.root, node.key, self.nodes[root] = root, random.branch(key, root), node
         total = math.fsum(volume for node in self.nodes.values() for volume in node.volumes)
         self._separate(list(self.nodes))
         self.crumb = CRUMB * total / job.pieces

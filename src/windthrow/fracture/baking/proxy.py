@@ -10,7 +10,17 @@ from windthrow.core.errors import WindthrowError
 from windthrow.fracture.baking.division import Division
 from windthrow.fracture.baking.links import Links
 from windthrow.fracture.baking.solid import Repairs, Solid, frame_around
-from windthrow.geometry.clip import FACE, Piece, box_piece, carve, clip, joined, piece_of, select
+from windthrow.geometry.clip import (
+    FACE,
+    SCAFFOLD,
+    Piece,
+    box_piece,
+    carve,
+    clip,
+    joined,
+    piece_of,
+    select,
+)
 from windthrow.geometry.hull import hull_triangles
 from windthrow.geometry.labels import components, distinct, overlapping
 from windthrow.geometry.mesh import Mesh
@@ -19,7 +29,6 @@ from windthrow.geometry.rows import appended, area_vectors, dots, lengths, units
 
 MAX_CELLS, MAX_CELL_POINTS = 4096, 4096
 _SAME_PLANE = 2e-5
-_SCAFFOLD = 1 << 30  # sheets get no caps, so this only names their seams
 
 
 def proxied(mesh: Mesh, cells: Sequence[Mesh | ArrayLike]) -> tuple[Solid, list[Piece], Floats]:
@@ -120,8 +129,8 @@ def _share_out(
         faces = planes[np.unique(np.concatenate([caps[cell] for cell in cells]) >> 1), :3]
         normal, offset, upper = _parting([roots[cell].points for cell in cells], faces)
         heights = dots(sheet.points, normal) - offset
-        pending.append((clip(sheet, heights, _SCAFFOLD + 1), cells[upper]))
-        pending.append((clip(sheet, heights, _SCAFFOLD), cells[~upper]))
+        pending.append((clip(sheet, heights, SCAFFOLD + 1), cells[upper]))
+        pending.append((clip(sheet, heights, SCAFFOLD), cells[~upper]))
     return riders
 
 
