@@ -7,7 +7,6 @@ or the other, and a failed write loses nothing.
 import json
 import logging
 import numbers
-import os
 import threading
 import time
 from collections.abc import Sequence
@@ -15,7 +14,7 @@ from contextlib import suppress
 from typing import Any, Self
 
 from windthrow.core.errors import WindthrowError
-from windthrow.core.files import PathLike
+from windthrow.core.files import PathLike, as_path
 from windthrow.streaming.database import Database
 from windthrow.streaming.parts import Bytes, checked_bytes
 
@@ -34,9 +33,7 @@ class SaveFile:
     """
 
     def __init__(self, path: PathLike) -> None:
-        if not isinstance(path, str | os.PathLike):
-            raise WindthrowError(f"a save needs the path of a file, not {path!r}")
-        self._path = path
+        self._path = as_path(path)
         self._database = Database(path)
         self._disk = threading.Lock()  # guards the database; taken before `_memory`
         self._memory = threading.Lock()  # guards the rest, and is never held over the disk

@@ -13,7 +13,6 @@ from windthrow.core.errors import WindthrowError
 from windthrow.formats.gltf.document import Document, Json
 
 INSTANCING = "EXT_mesh_gpu_instancing"
-IDENTITY = np.eye(3, 4)
 
 _PARTS = {"translation": (0.0, 0.0, 0.0), "rotation": (0.0, 0.0, 0.0, 1.0), "scale": (1.0,) * 3}
 

@@ -45,9 +45,8 @@ def masses_of(solid: Solid, division: Division, surface: Surface) -> Masses:
     leaves, thicknesses = surface.owners[anchors], solid.thickness_of(surface.bodies)[anchors]
     moments = mesh_moments(points, triangles, leaves, thicknesses, origins)
 
-    doubtful = (
-        sums_by(division.owners, division.shards.is_compound, count) > 0
-    ) | solid.crosses_itself
+    is_compound = sums_by(division.owners, division.shards.is_compound, count) > 0
+    doubtful = is_compound | solid.crosses_itself
     if doubtful.any():
         chosen = doubtful[leaves] & (thicknesses < 0)
         moments += _overlap_correction(
@@ -58,9 +57,8 @@ def masses_of(solid: Solid, division: Division, surface: Surface) -> Masses:
     if broken.any():  # nothing is enclosed after all, so weigh the surface as a sheet
         chosen = broken[leaves]
         plates = np.full(chosen.sum(), SHEET_THICKNESS * solid.frame.size)
-        moments[broken] = mesh_moments(points, triangles[chosen], leaves[chosen], plates, origins)[
-            broken
-        ]
+        as_sheets = mesh_moments(points, triangles[chosen], leaves[chosen], plates, origins)
+        moments[broken] = as_sheets[broken]
     offsets, seconds = centered(moments)
     return Masses(np.maximum(moments[:, 0], 1e-30), origins + offsets, seconds, boxes)
 
