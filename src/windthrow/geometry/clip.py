@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from windthrow.core.arrays import Bools, Floats, Ints, Longs
+from windthrow.core.arrays import Bools, Floats, Ints, Longs, Unsigned
 from windthrow.core.kernel import helper, kernel
 from windthrow.geometry.vectors import add_scaled, dot, load, store, sub
 
@@ -93,42 +93,53 @@ def clip(piece: Piece, heights: Floats, cap: int) -> Piece:
     The two sides of one plane get bit-identical new points.
     """
     renamed = np.empty(len(heights), np.int32)
-    kept, staying, crossed = _rename(piece.edges, heights, cap & 1 == 1, renamed)
+    kept = _rename(heights, cap & 1 == 1, renamed)
     if kept == len(heights):
         return piece
-    points, edges = np.empty((kept + crossed, 3)), np.empty((staying + crossed, 4), np.int32)
-    result = Piece(points, np.empty(kept + crossed, np.int32), edges)
+    staying = np.empty(len(piece.edges), np.uint32)
+    stays, crossed = _list_staying(piece.edges, renamed, staying)
+    points, edges = np.empty((kept + crossed + 1, 3)), np.empty((stays + crossed, 4), np.int32)
+    result = Piece(points, np.empty(len(points), np.int32), edges)
     crossings = _Crossings(
-        np.empty(len(heights), np.int64),
+        np.empty(kept + 1, np.int32),
         np.empty(crossed, np.int64),
         np.empty(crossed, np.int64),
         np.empty(crossed, np.int64),
         np.empty(crossed, np.int64),
     )
-    for point in range(len(heights)):
-        crossings.latest[point] = -1
-        if renamed[point] >= 0:
-            store(points, renamed[point], load(piece.points, point))
-            result.bodies[renamed[point]] = piece.bodies[point]
-    point_count, edge_count = _clip_faces(piece, heights, cap, renamed, kept, crossings, result)
+    slot = 0
+    for point in range(len(heights)):  # a lost point is written too, and then written over
+        store(points, np.uint32(slot), load(piece.points, point))
+        result.bodies[np.uint32(slot)], crossings.latest[np.uint32(slot)] = piece.bodies[point], -1
+        slot += renamed[point] >= 0
+    point_count, edge_count = _clip_faces(
+        piece, heights, cap, renamed, staying[:stays], crossings, result
+    )
     return Piece(points[:point_count], result.bodies[:point_count], edges[:edge_count])
 
 
 @helper
-def _rename(edges: Ints, heights: Floats, above: bool, renamed: Ints) -> tuple[int, int, int]:
-    """Number the kept points, -1 for the rest. Counts them, the edges left and the edges cut."""
-    kept = staying = crossed = 0
+def _rename(heights: Floats, above: bool, renamed: Ints) -> int:
+    """Number the kept points, -1 for the rest, and count them."""
+    kept = 0
     for point in range(len(heights)):
         keep = (heights[point] > 0.0) == above
-        renamed[point] = kept if keep else -1
+        renamed[point] = kept | (keep - 1)
         kept += keep
-    if kept < len(heights):
-        for edge in range(len(edges)):
-            start = renamed[np.uint32(edges[edge, START])] >= 0
-            end = renamed[np.uint32(edges[edge, END])] >= 0
-            staying += start | end
-            crossed += start ^ end
-    return kept, staying, crossed
+    return kept
+
+
+@helper
+def _list_staying(edges: Ints, renamed: Ints, staying: Unsigned) -> tuple[int, int]:
+    """List the edges that keep an end. Counts them, and those among them that are cut."""
+    stays = crossed = 0
+    for edge in range(len(edges)):
+        start = renamed[np.uint32(edges[edge, START])] >= 0
+        end = renamed[np.uint32(edges[edge, END])] >= 0
+        staying[np.uint32(stays)] = edge
+        stays += start | end
+        crossed += start ^ end
+    return stays, crossed
 
 
 @helper
@@ -137,20 +148,20 @@ def _clip_faces(
     heights: Floats,
     cap: int,
     renamed: Ints,
-    kept: int,
+    staying: Unsigned,
     crossings: _Crossings,
     result: Piece,
 ) -> tuple[int, int]:
     """Write each face's kept edges and joins, then the cap. Returns how many points and edges."""
-    edges, out = piece.edges, result.edges
+    edges, out, kept = piece.edges, result.edges, len(crossings.latest) - 1
     made = written = exits = entries = 0
     cap_end = len(out) - len(crossings.exits) // 2  # every two crossings make one join
-    for edge in range(len(edges)):
+    for slot, edge in enumerate(staying):
         old_start, old_end, face = edges[edge, START], edges[edge, END], edges[edge, FACE]
         start, end = renamed[np.uint32(old_start)], renamed[np.uint32(old_end)]  # no wrap-around
-        if (start < 0) != (end < 0):
+        if start | end < 0:
             inner, outer = (old_start, old_end) if end < 0 else (old_end, old_start)
-            crossing = _crossing(crossings, inner, outer, made)
+            crossing = _crossing(crossings, max(start, end), outer, made)
             if crossing == made:
                 _place(piece, heights, inner, outer, result, kept + made)
                 made += 1
@@ -160,10 +171,9 @@ def _clip_faces(
             else:
                 start = crossings.entries[entries] = kept + crossing
                 entries += 1
-        if start >= 0:
-            _write(out, written, start, end, face, edges[edge, SEAM])
-            written += 1
-        if exits and (edge + 1 == len(edges) or edges[edge + 1, FACE] != face):
+        _write(out, written, start, end, face, edges[edge, SEAM])
+        written += 1
+        if exits and (slot + 1 == len(staying) or edges[staying[slot + 1], FACE] != face):
             _sort_along_cut(result, crossings, exits)
             for join in range(exits):
                 start, end = crossings.exits[join], crossings.entries[join]

@@ -7,10 +7,17 @@ import numpy as np
 
 from windthrow.core.arrays import Floats, Longs, Vec3
 from windthrow.core.kernel import helper, kernel
-from windthrow.geometry.labels import boxes_meet, find, grow_box, number_sets, overlapping, unite
+from windthrow.geometry.labels import (
+    boxes_meet,
+    find,
+    grouped,
+    grow_box,
+    number_sets,
+    overlapping,
+    unite,
+)
 from windthrow.geometry.parts import Parts
 from windthrow.geometry.rays import holds
-from windthrow.geometry.rows import offsets_of, stable_order
 from windthrow.geometry.vectors import cross, dot, length, load, sub
 
 _Triangle = tuple[Vec3, Vec3, Vec3]
@@ -46,13 +53,14 @@ def touching(
     involved[pairs] = True
     meshes = parts.labels[triangles[:, 0]]
     chosen = np.flatnonzero(involved[meshes])
-    chosen = chosen[stable_order(meshes[chosen])]
+    order, offsets = grouped(meshes[chosen], len(boxes))
+    chosen = chosen[order]
     triangle_boxes = np.empty((len(chosen), 2, 3))
     triangle_boxes[:, 0], triangle_boxes[:, 1] = np.inf, -np.inf
     scene = _Meshes(
         points,
         triangles.take(chosen, axis=0),
-        offsets_of(meshes[chosen], len(boxes)),
+        offsets,
         parts.bodies,
         boxes,
         triangle_boxes,

@@ -16,6 +16,8 @@ _FAT, _THIN = 1e-5, 1e-14
 # An outline that crosses itself gets stuck often; so many times are worth a fresh look at it all.
 _FRESH_LOOKS = 16
 
+_Place = tuple[float, float]
+
 
 class Rings(NamedTuple):
     """Doubly linked loops of nodes, with two spare nodes at the end for each hole."""
@@ -28,6 +30,15 @@ class Rings(NamedTuple):
     untried: Bools  # whether the node may have become an ear since it was last tested
 
 
+class _Live(NamedTuple):
+    """The nodes that are left in the ring at hand, packed, so that SIMD tests many at once."""
+
+    x: Floats
+    y: Floats
+    nodes: Longs
+    slots: Longs  # for each node, where it is in the three above
+
+
 @kernel
 def clip_ears(rings: Rings, rightmost: Longs, offsets: Longs, triangles: Longs) -> int:
     """Fill `triangles` and return how many.
@@ -36,20 +47,31 @@ def clip_ears(rings: Rings, rightmost: Longs, offsets: Longs, triangles: Longs) 
     runs counter-clockwise, and then that of each of its holes, from right to left.
     """
     spare, count = len(rings.x), 0
+    nodes, slots = np.empty(spare, np.int64), np.empty(spare, np.int64)
+    live = _Live(np.empty(spare), np.empty(spare), nodes, slots)
     for polygon in range(len(offsets) - 1):
         outline = rightmost[offsets[polygon]]
         for loop in range(offsets[polygon] + 1, offsets[polygon + 1]):
             spare -= 2
             _bridge(rings, _visible_node(rings, outline, rightmost[loop]), rightmost[loop], spare)
-        count = _clip_ring(rings, outline, triangles, count)
+        count = _clip_ring(rings, live, outline, triangles, count)
     return count
 
 
 @helper
-def _turn(rings: Rings, a: int, b: int, c: int) -> float:
+def _place(rings: Rings, node: int) -> _Place:
+    return rings.x[np.uint32(node)], rings.y[np.uint32(node)]
+
+
+@helper
+def _area(a: _Place, b: _Place, c: _Place) -> float:
     """Twice the area of a triangle; positive if it runs counter-clockwise."""
-    x, y = rings.x, rings.y
-    return (x[b] - x[a]) * (y[c] - y[a]) - (y[b] - y[a]) * (x[c] - x[a])  # type: ignore[no-any-return]
+    return (b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])
+
+
+@helper
+def _turn(rings: Rings, a: int, b: int, c: int) -> float:
+    return _area(_place(rings, a), _place(rings, b), _place(rings, c))
 
 
 @helper
@@ -121,57 +143,77 @@ def _bridge(rings: Rings, node: int, hole: int, spare: int) -> None:
 
 
 @helper
-def _is_ear(rings: Rings, tip: int, fatness: float) -> bool:
+def _is_ear(rings: Rings, live: _Live, size: int, tip: int, fatness: float) -> bool:
     before, after = rings.before[tip], rings.after[tip]
     if min(_gap_squared(rings, before, tip), _gap_squared(rings, tip, after)) < 1e-28:
         return True
     least = fatness * _gap_squared(rings, before, after)
     if _turn(rings, before, tip, after) <= least:
         return False
-    node = rings.after[after]
-    while node != before:
-        if (
-            _turn(rings, after, before, node) >= -least
-            and min(_turn(rings, before, tip, node), _turn(rings, tip, after, node)) >= 0.0
-            and min(_gap_squared(rings, node, before), _gap_squared(rings, node, after)) > 0.0
-            and _gap_squared(rings, node, tip) > 0.0
-        ):
-            return False
-        node = rings.after[node]
-    return True
+    a, b, c = _place(rings, before), _place(rings, tip), _place(rings, after)
+    intruders = 0
+    for slot in range(size):
+        place = live.x[slot], live.y[slot]
+        within = (_area(c, a, place) >= -least) & (_area(a, b, place) >= 0.0)
+        within &= _area(b, c, place) >= 0.0
+        intruders += within & _differ(place, a) & _differ(place, b) & _differ(place, c)
+    return intruders == 0
 
 
 @helper
-def _look_round(rings: Rings, start: int, afresh: bool) -> tuple[int, int]:
-    """The ring's size and its least bad ear: the smallest, with inverted ones counted bigger."""
-    size, best, best_cost, node = 0, start, np.inf, start
-    while size == 0 or node != start:
+def _differ(a: _Place, b: _Place) -> bool:
+    return (a[0] != b[0]) | (a[1] != b[1])
+
+
+@helper
+def _pack(rings: Rings, live: _Live, node: int, slot: int) -> None:
+    live.x[slot], live.y[slot] = _place(rings, node)
+    live.nodes[slot], live.slots[node] = node, slot
+
+
+@helper
+def _least_bad_ear(rings: Rings, start: int, size: int, afresh: bool) -> int:
+    """The smallest, with inverted ones counted bigger."""
+    best, best_cost, node = start, np.inf, start
+    for _ in range(size):
         area = _turn(rings, rings.before[node], node, rings.after[node])
         cost = max(area, -8.0 * area)
         if cost < best_cost:
             best, best_cost = node, cost
         rings.untried[node] |= afresh
-        size, node = size + 1, rings.after[node]
-    return size, best
+        node = rings.after[node]
+    return best
 
 
 @helper
-def _clip_ring(rings: Rings, node: int, triangles: Longs, count: int) -> int:
-    size, stuck, idle, fatness = 0, 0, 0, _FAT
-    size = _look_round(rings, node, stuck == 0)[0]
+def _pack_ring(rings: Rings, live: _Live, start: int) -> int:
+    """Returns its size."""
+    size, node = 0, start
+    while size == 0 or node != start:
+        size, node = size + 1, rings.after[node]
+        _pack(rings, live, node, size - 1)
+    return size
+
+
+@helper
+def _clip_ring(rings: Rings, live: _Live, node: int, triangles: Longs, count: int) -> int:
+    size, stuck, idle, fatness = _pack_ring(rings, live, node), 0, 0, _FAT
     while size >= 3:
         if idle > size:
             stuck, idle = stuck + 1, 0
-            node = _look_round(rings, node, stuck < _FRESH_LOOKS)[1]
+            node = _least_bad_ear(rings, node, size, stuck < _FRESH_LOOKS)
             chosen, fatness = stuck > 2, _THIN
         else:
-            chosen = size == 3 or (rings.untried[node] and _is_ear(rings, node, fatness))
+            chosen = size == 3 or (
+                rings.untried[node] and _is_ear(rings, live, size, node, fatness)
+            )
             rings.untried[node] = False
         before, after = rings.before[node], rings.after[node]
         if chosen:
             triangles[count, 0], triangles[count, 1] = rings.corners[before], rings.corners[node]
             triangles[count, 2] = rings.corners[after]
             _link(rings, before, after)
+            _pack(rings, live, live.nodes[size - 1], live.slots[node])
             rings.untried[before] = rings.untried[after] = True
             count, size, idle = count + 1, size - 1, 0
             node = rings.after[after]  # skipping a node gives fatter triangles than a fan does

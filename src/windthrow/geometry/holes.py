@@ -6,7 +6,7 @@ import numpy as np
 
 from windthrow.core.arrays import Floats, Longs
 from windthrow.core.kernel import kernel
-from windthrow.geometry.labels import boxes_by, components, distinct, overlapping
+from windthrow.geometry.labels import boxes_by, components, overlapping
 from windthrow.geometry.rows import (
     crosses,
     dots,
@@ -16,6 +16,7 @@ from windthrow.geometry.rows import (
     sums_by,
     units,
 )
+from windthrow.geometry.sides import sides_of
 from windthrow.geometry.triangulate import triangulate
 from windthrow.geometry.vectors import cross, dot, length, load, sub
 
@@ -34,13 +35,13 @@ class Rims(NamedTuple):
 
 def open_edges(triangles: Longs) -> tuple[Longs, Longs]:
     """The starts and ends of the edges left once opposite ones have cancelled."""
-    starts, ends = triangles.ravel(), triangles[:, (1, 2, 0)].ravel()
-    low, high = np.minimum(starts, ends), np.maximum(starts, ends)
-    labels, firsts = distinct(low, high)
-    surplus = sums_by(labels, np.sign(ends - starts), len(firsts)).astype(np.int64)
-    edges = np.repeat(firsts, np.abs(surplus))
-    rising = np.repeat(surplus > 0, np.abs(surplus))
-    return np.where(rising, low[edges], high[edges]), np.where(rising, high[edges], low[edges])
+    starts, ends, edges, _ = sides_of(triangles)
+    surplus = sums_by(edges, np.sign(ends - starts), len(edges)).astype(np.int64)
+    unpaired = np.flatnonzero(surplus)
+    edges = np.repeat(unpaired, np.abs(surplus[unpaired]))
+    starts, ends = starts[edges], ends[edges]
+    is_forward = (surplus[edges] > 0) == (starts < ends)
+    return np.where(is_forward, starts, ends), np.where(is_forward, ends, starts)
 
 
 def rims_of(points: Floats, triangles: Longs) -> Rims:
@@ -87,6 +88,8 @@ def fans_over(rims: Rims) -> Longs:
 def fill(points: Floats, bodies: Longs, rims: Rims) -> Longs:
     """Triangles that close `rims`. Rims of one body in one plane, as of a pipe, make one face."""
     count = len(rims.firsts)
+    if not count:
+        return np.zeros((0, 3), np.int64)
     sizes = np.bincount(rims.loops, minlength=count)
     starts, ends = points[rims.starts], points[rims.ends]
     centers = sums_by(rims.loops, starts, count) / sizes[:, None]

@@ -33,6 +33,13 @@ def components(count: int, first: NDArray[Any], second: NDArray[Any]) -> tuple[L
     )
 
 
+def grouped(labels: NDArray[Any], count: int) -> tuple[Longs, Longs]:
+    """The stable order that sorts labels below `count`, and the `count + 1` offsets of its runs."""
+    order, offsets = np.empty(len(labels), np.int64), np.zeros(count + 2, np.int64)
+    _counting_sort(_for_kernel(labels, np.int64), order, offsets)
+    return order, offsets[:-1]
+
+
 def boxes_by(labels: NDArray[Any], points: Floats, count: int) -> Floats:
     """The lowest and highest corner of the points with each label, shape (count, 2, 3)."""
     boxes = np.empty((count, 2, 3))
@@ -96,6 +103,17 @@ def _components(parents: Longs, first: Longs, second: Longs) -> tuple[Longs, int
     for link in range(len(first)):
         unite(parents, first[link], second[link])
     return parents, number_sets(parents)
+
+
+@kernel
+def _counting_sort(labels: Longs, order: Longs, offsets: Longs) -> None:
+    for label in labels:
+        offsets[np.uint32(label + 2)] += 1
+    for label in range(2, len(offsets)):
+        offsets[label] += offsets[label - 1]
+    for item, label in enumerate(labels):  # each run's start moves on to be the next one's
+        order[np.uint32(offsets[np.uint32(label + 1)])] = item
+        offsets[np.uint32(label + 1)] += 1
 
 
 def _distinct_rows(rows: Longs) -> tuple[Longs, Longs]:

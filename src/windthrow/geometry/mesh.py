@@ -94,13 +94,21 @@ class Mesh:
         return f"Mesh({len(self.positions):,} vertices, {len(self.triangles):,} triangles)"
 
 
-def trusted_mesh(positions: Floats, triangles: Ints, face_materials: Ints, **rest: Any) -> Mesh:
+def trusted_mesh(
+    positions: Floats,
+    triangles: Ints,
+    face_materials: Ints,
+    normals: Floats | None = None,
+    tangents: Floats | None = None,
+    colors: Floats | None = None,
+    uvs: tuple[Floats, ...] = (),
+    materials: tuple[Material, ...] = (),
+) -> Mesh:
     """A mesh over read-only arrays that are known to be valid, with no checks and no copies."""
     mesh = Mesh.__new__(Mesh)
     mesh.positions, mesh.triangles, mesh.face_materials = positions, triangles, face_materials
-    mesh.normals, mesh.tangents = rest.get("normals"), rest.get("tangents")
-    mesh.uvs, mesh.colors = rest.get("uvs", ()), rest.get("colors")
-    mesh.materials = rest.get("materials", ())
+    mesh.normals, mesh.tangents, mesh.colors = normals, tangents, colors
+    mesh.uvs, mesh.materials = uvs, materials
     return mesh
 
 
@@ -115,14 +123,15 @@ def join_meshes(parts: Sequence[Mesh], materials: Sequence[Material]) -> Mesh:
     sizes = [len(part.positions) for part in parts]
     starts = accumulate(sizes, initial=0)
 
-    def column(arrays: Sequence[Floats | None], width: int, fill: float) -> Floats | None:
-        if all(array is None for array in arrays):
-            return None
-        filled = [
+    def filled(arrays: Sequence[Floats | None], width: int, fill: float) -> Floats:
+        rows = [
             np.full((size, width), fill) if array is None else array
             for array, size in zip(arrays, sizes, strict=True)
         ]
-        return frozen(np.concatenate(filled))
+        return frozen(np.concatenate(rows))
+
+    def column(arrays: Sequence[Floats | None], width: int, fill: float) -> Floats | None:
+        return None if all(array is None for array in arrays) else filled(arrays, width, fill)
 
     return trusted_mesh(
         frozen(np.concatenate([part.positions for part in parts])),
@@ -130,7 +139,7 @@ def join_meshes(parts: Sequence[Mesh], materials: Sequence[Material]) -> Mesh:
         frozen(np.concatenate([part.face_materials for part in parts])),
         normals=column([part.normals for part in parts], 3, 0.0),
         tangents=column([part.tangents for part in parts], 4, 0.0),
-        uvs=tuple(column(sets, 2, 0.0) for sets in zip_longest(*(part.uvs for part in parts))),
+        uvs=tuple(filled(sets, 2, 0.0) for sets in zip_longest(*(part.uvs for part in parts))),
         colors=column([part.colors for part in parts], 4, 1.0),
         materials=tuple(materials),
     )

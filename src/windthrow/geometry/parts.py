@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from windthrow.core.arrays import Floats, Longs
+from windthrow.core.arrays import Floats, Ints, Longs
 from windthrow.core.kernel import helper, kernel
 from windthrow.geometry.clip import END, FACE, START, Piece
 from windthrow.geometry.labels import grow_box, number_sets, unite
@@ -32,7 +32,7 @@ def parts_of(piece: Piece, thicknesses: Floats, *, was_one_solid: bool = False) 
 @kernel
 def _parts_of(piece: Piece, thicknesses: Floats, was_one_solid: bool) -> Parts:
     labels = np.empty(len(piece.points), np.int64)
-    count = _label(piece, was_one_solid, labels)
+    count = _label(piece, was_one_solid, np.empty((len(piece.edges), 2), np.int32), labels)
     parts = Parts(
         labels,
         np.empty(count),
@@ -78,22 +78,45 @@ def _merge(parts: Parts, labels: Longs) -> int:
 
 
 @helper
-def _label(piece: Piece, was_one_solid: bool, labels: Longs) -> int:
+def _label(piece: Piece, was_one_solid: bool, links: Ints, labels: Longs) -> int:
     for point in range(len(labels)):
         labels[point] = point
-    last, joins = len(piece.edges) - 1, 0
-    for edge in range(last, -1, -1):  # the newest cap comes first
-        if was_one_solid and piece.edges[edge, FACE] != piece.edges[last, FACE]:
-            # Every part borders that cap, so if the cap is one loop then there is one part.
-            if joins == last - edge - 1:
-                for point in range(len(labels)):
-                    labels[point] = 0
-                return 1
-            was_one_solid = False
-        start, end = np.int64(piece.edges[edge, START]), np.int64(piece.edges[edge, END])
-        if labels[start] != labels[end]:
-            joins += unite(labels, start, end)  # type: ignore[arg-type]
+    if was_one_solid and _has_one_loop(piece.edges, labels):  # every part borders the newest cap
+        for point in range(len(labels)):
+            labels[point] = 0
+        return 1
+    for link in range(_hook(piece.edges, labels, links)):
+        unite(labels, np.int64(links[link, 0]), np.int64(links[link, 1]))  # type: ignore[arg-type]
     return number_sets(labels)
+
+
+@helper
+def _has_one_loop(edges: Ints, parents: Longs) -> bool:
+    """Whether the last face does."""
+    loops, edge = 0, len(edges) - 1
+    while edge >= 0 and edges[edge, FACE] == edges[-1, FACE]:
+        loops += not unite(parents, np.int64(edges[edge, START]), np.int64(edges[edge, END]))  # type: ignore[arg-type]
+        edge -= 1
+    return loops == 1
+
+
+@helper
+def _hook(edges: Ints, parents: Longs, links: Ints) -> int:
+    """Hang each point from its lowest neighbour, and list what links the trees that this makes.
+
+    It settles most edges without a branch, which `unite` would mispredict. Returns the count.
+    """
+    for edge in range(len(edges)):
+        start = np.uint32(edges[edge, START])
+        parents[start] = min(parents[start], edges[edge, END])
+    for point in range(len(parents)):
+        parents[point] = parents[np.uint32(parents[point])]
+    count = 0
+    for edge in range(len(edges)):
+        first, second = parents[np.uint32(edges[edge, START])], parents[np.uint32(edges[edge, END])]
+        links[np.uint32(count), 0], links[np.uint32(count), 1] = first, second
+        count += first != second
+    return count
 
 
 @helper
@@ -111,14 +134,16 @@ def _bound(piece: Piece, parts: Parts) -> None:
 @helper
 def _weigh(piece: Piece, thicknesses: Floats, parts: Parts) -> None:
     """Fan each face from one of its points, and each fan from a corner of its part's box."""
-    edges, hub = piece.edges, -1
+    edges, hub = piece.edges, np.uint32(0)
     for edge in range(len(edges)):
-        start, end = edges[edge, START], edges[edge, END]
-        part = parts.labels[start]
-        new_face = edge == 0 or edges[edge, FACE] != edges[edge - 1, FACE]
-        if new_face or (edges[edge, FACE] >= 0 and part != parts.labels[hub]):
+        start, end = np.uint32(edges[edge, START]), np.uint32(edges[edge, END])
+        if edge == 0 or edges[edge, FACE] != edges[edge - 1, FACE]:
             hub = start
         if start == hub or end == hub:
+            continue
+        part = np.uint32(parts.labels[start])
+        if part != parts.labels[hub] and edges[edge, FACE] >= 0:
+            hub = start
             continue
         a, b, c = load(piece.points, hub), load(piece.points, start), load(piece.points, end)
         normal, corners = cross(sub(b, a), sub(c, a)), add(add(a, b), c)

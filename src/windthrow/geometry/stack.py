@@ -1,7 +1,7 @@
 """Many meshes in one set of arrays."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,24 +31,27 @@ def unstacked(stack: Stack, materials: tuple[Material, ...]) -> list[Mesh]:
     arrays: list[NDArray[Any]] = [*stack.columns.values(), stack.triangles, stack.face_materials]
     for array in arrays:
         array.setflags(write=False)
-    named = {name: values for name, values in stack.columns.items() if not name.startswith("uv")}
-    uvs = [stack.columns[f"uv{index}"] for index in range(len(stack.columns) - len(named))]
-
-    def mesh(vertices: slice, faces: slice) -> Mesh:
-        return trusted_mesh(
-            triangles=stack.triangles[faces],
-            face_materials=stack.face_materials[faces],
-            uvs=tuple([uv[vertices] for uv in uvs]),
-            materials=materials,
-            **{name: values[vertices] for name, values in named.items()},
-        )
-
-    empty = mesh(slice(0), slice(0))
-    runs = (pairwise(o.tolist()) for o in (stack.vertex_offsets, stack.triangle_offsets))
-    return [
-        mesh(slice(*vertices), slice(*faces)) if faces[0] < faces[1] else empty
-        for vertices, faces in zip(*runs, strict=True)
-    ]
+    # Empty meshes are common and all alike, so one that is made first stands for them.
+    filled = np.flatnonzero(np.diff(stack.triangle_offsets))
+    vertices, faces = (
+        [slice(0), *map(slice, offsets[filled].tolist(), offsets[filled + 1].tolist())]
+        for offsets in (stack.vertex_offsets, stack.triangle_offsets)
+    )
+    views = {name: [rows[run] for run in vertices] for name, rows in stack.columns.items()}
+    uv_sets = [views[f"uv{index}"] for index in range(len(views)) if f"uv{index}" in views]
+    made = map(
+        trusted_mesh,
+        views["positions"],
+        [stack.triangles[run] for run in faces],
+        [stack.face_materials[run] for run in faces],
+        *(views.get(name, repeat(None)) for name in ("normals", "tangents", "colors")),
+        zip(*uv_sets, strict=True) if uv_sets else repeat(()),
+        repeat(materials),
+    )
+    meshes = [next(made)] * (len(stack.triangle_offsets) - 1)
+    for run, mesh in zip(filled.tolist(), made, strict=True):
+        meshes[run] = mesh
+    return meshes
 
 
 def stacked(meshes: Sequence[Mesh]) -> Stack:

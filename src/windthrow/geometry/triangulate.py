@@ -5,7 +5,7 @@ import numpy as np
 from windthrow.core.arrays import Bools, Floats, Longs
 from windthrow.core.kernel import kernel
 from windthrow.geometry.ears import Rings, clip_ears
-from windthrow.geometry.labels import boxes_by, components, overlapping
+from windthrow.geometry.labels import boxes_by, components, grouped, overlapping
 from windthrow.geometry.rows import appended, best_of, offsets_of, rows_of, sums_by
 
 
@@ -14,9 +14,9 @@ def triangulate(places: Floats, starts: Longs, ends: Longs, faces: Longs) -> tup
 
     Edge i runs from point `starts[i]`, which lies at the 2D `places[i]`, to point `ends[i]`.
     Outlines run counter-clockwise. A polygon is an outline with its holes. A hole in no outline is
-    a polygon that faces the other way.
+    a polygon that faces the other way. Faces that share a point must not mingle their edges.
     """
-    after = _successors(starts, ends, faces)
+    after = _successors(starts, ends)
     loops, count = components(len(after), np.arange(len(after)), after)
     x, y = places[:, 0].copy(), places[:, 1].copy()
     rightmost = _rightmost(loops, x, count)
@@ -38,11 +38,10 @@ def triangulate(places: Floats, starts: Longs, ends: Longs, faces: Longs) -> tup
     return triangles[:made], polygons[loops]
 
 
-def _successors(starts: Longs, ends: Longs, faces: Longs) -> Longs:
+def _successors(starts: Longs, ends: Longs) -> Longs:
     """For each edge, one of its face that starts where it ends."""
-    after = np.empty(len(starts), np.int64)
-    leaving = np.argsort(faces << 32 | starts, kind="stable")
-    after[np.argsort(faces << 32 | ends, kind="stable")] = leaving
+    after, count = np.empty(len(starts), np.int64), int(starts.max(initial=-1)) + 1
+    after[grouped(ends, count)[0]] = grouped(starts, count)[0]
     return after
 
 

@@ -2,17 +2,17 @@
 
 import math
 
-from windthrow.core.arrays import Floats, Vec3
+from windthrow.core.arrays import Floats, Index, Vec3
 from windthrow.core.kernel import helper
 
 
 @helper
-def load(rows: Floats, index: int) -> Vec3:
+def load(rows: Floats, index: Index) -> Vec3:
     return rows[index, 0], rows[index, 1], rows[index, 2]
 
 
 @helper
-def store(rows: Floats, index: int, vector: Vec3) -> None:
+def store(rows: Floats, index: Index, vector: Vec3) -> None:
     rows[index, 0], rows[index, 1], rows[index, 2] = vector
 
 

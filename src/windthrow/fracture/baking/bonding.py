@@ -7,16 +7,14 @@ from windthrow.fracture.baked import Bonds
 from windthrow.fracture.baking.division import Division, Sets
 from windthrow.fracture.baking.links import Links
 from windthrow.fracture.baking.solid import Frame
-from windthrow.geometry.labels import boxes_by, components
+from windthrow.geometry.labels import boxes_by, components, grouped
 from windthrow.geometry.rays import pierce
 from windthrow.geometry.rows import (
     appended,
     dots,
-    offsets_of,
     plane_axes,
     rows_of,
     spans,
-    stable_order,
     sums_by,
     units,
 )
@@ -73,8 +71,8 @@ def _areas_counted_once(division: Division) -> Floats:
     # A row for each triangle of each side of each suspect link, laid flat on its plane.
     faces, facets = shards.faces, links.facets[suspects].ravel()
     caps = np.flatnonzero(faces.facets >= 0)
-    offsets = offsets_of(faces.facets[caps], len(shards.facets.caps))
-    caps = caps[stable_order(faces.facets[caps])][spans(offsets[facets], offsets[facets + 1])]
+    order, offsets = grouped(faces.facets[caps], len(shards.facets.caps))
+    caps = caps[order[spans(offsets[facets], offsets[facets + 1])]]
     sides = np.repeat(np.arange(len(facets)), np.diff(offsets)[facets])
     corners = shards.piece.points[faces.triangles[caps]]
     axes = plane_axes(links.normals[suspects])

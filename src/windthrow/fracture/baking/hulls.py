@@ -9,9 +9,9 @@ from windthrow.fracture.baking.shards import Shards
 from windthrow.fracture.baking.solid import SHEET_THICKNESS, Frame, Solid
 from windthrow.geometry.clip import SCAFFOLD, Piece, clip, select
 from windthrow.geometry.hull import Hull, convex_hull, convex_hulls
-from windthrow.geometry.labels import boxes_by
+from windthrow.geometry.labels import boxes_by, grouped
 from windthrow.geometry.parts import merged, parts_of
-from windthrow.geometry.rows import best_of, lengths, offsets_of, stable_order, sums_by
+from windthrow.geometry.rows import best_of, lengths, sums_by
 from windthrow.geometry.vectors import length, sub
 
 MAX_HULL_POINTS = 64
@@ -54,11 +54,8 @@ def wraps_of(solid: Solid, shards: Shards, owners: Longs, first_leaf: int = 0) -
     needed = (~is_speck | (main == np.arange(len(main)))) & (owners >= first_leaf)
     needed &= boxes[:, 0, 0] < np.inf
     chosen = np.flatnonzero(collides & needed[of_point])
-    runs = (np.cumsum(needed) - 1)[of_point[chosen]]
-    points, offsets = (
-        points.take(chosen[stable_order(runs)], axis=0),
-        offsets_of(runs, needed.sum()),
-    )
+    order, offsets = grouped((np.cumsum(needed) - 1)[of_point[chosen]], int(needed.sum()))
+    points = points.take(chosen[order], axis=0)
     hulls = convex_hulls(points, offsets, MAX_HULL_POINTS, _TOLERANCE, thinnest[needed])
     return Wraps(np.flatnonzero(needed), hulls, boxes, thinnest)
 

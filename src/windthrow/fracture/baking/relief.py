@@ -15,15 +15,14 @@ from windthrow.fracture.baking.sealing import Surface, Walls, replaced
 from windthrow.fracture.baking.shards import Faces, Shards
 from windthrow.geometry.clip import END, START, Piece, carve, joined
 from windthrow.geometry.delaunay import refined
+from windthrow.geometry.labels import grouped
 from windthrow.geometry.overlay import shared_regions
 from windthrow.geometry.rows import (
     area_vectors,
     dots,
     lengths,
-    offsets_of,
     plane_axes,
     rows_of,
-    stable_order,
     sums_by,
 )
 from windthrow.geometry.triangulate import triangulate
@@ -82,7 +81,7 @@ def _shared_faces(shards: Shards, links: Links) -> tuple[Floats, Longs, Longs]:
     """What each link's facets share: the lower one, cut to the cell of the upper. Triangulated."""
     facets, regions = shards.facets, []
     cells = shards.cell_of[shards.of_point[facets.starts[facets.offsets[:-1]]]]
-    by_cell, cell_offsets = stable_order(cells), offsets_of(cells, len(shards.cells))
+    by_cell, cell_offsets = grouped(cells, len(shards.cells))
     partners = np.bincount(links.facets.ravel(), minlength=len(cells))
     for below, above in links.facets.tolist():
         regions.append(_facet_piece(shards, below))
@@ -104,7 +103,7 @@ def _shared_faces(shards: Shards, links: Links) -> tuple[Floats, Longs, Longs]:
     corners, polygons = triangulate(segments[:, :2], starts, ends, owners)
     # The cell may hold other facets than the upper one, so keep only the polygons that lie on it.
     count = int(polygons.max()) + 1
-    order, offsets = stable_order(polygons), offsets_of(polygons, count)
+    order, offsets = grouped(polygons, count)
     pairs = np.column_stack(
         [np.arange(count), count + links.facets[owners[order[offsets[:-1]]], 1]]
     )
@@ -141,7 +140,7 @@ def _clearances(division: Division, surface: Surface, places: Floats, links: Lin
     """How far each place is, at least, from its two leaves' faces that are off its plane."""
     faces, facets = surface.faces, division.shards.facets
     owners = surface.owners[faces.triangles[:, 0]]
-    order, offsets = stable_order(owners), offsets_of(owners, len(division.hierarchy.leaves))
+    order, offsets = grouped(owners, len(division.hierarchy.leaves))
     planes = np.where(faces.origins < 0, ~faces.origins >> 1, -1)[order]
     clearances = np.full(len(places), np.inf)
     for leaves in division.owners[links.pairs].T:

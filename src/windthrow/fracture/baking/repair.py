@@ -4,15 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from windthrow.core.arrays import Bools, Floats, Longs
+from windthrow.core.arrays import Bools, Floats, Ints, Longs
 from windthrow.core.errors import WindthrowError
+from windthrow.core.kernel import kernel
 from windthrow.fracture.baking.shells import Shells, find_shells
 from windthrow.fracture.baking.solid import SHEET_THICKNESS, Repairs, Solid, frame_around
-from windthrow.geometry.holes import fans_over, fill, rims_of
-from windthrow.geometry.labels import boxes_by, overlapping
+from windthrow.geometry.holes import Rims, fans_over, fill, rims_of
+from windthrow.geometry.labels import boxes_by, grouped, overlapping
 from windthrow.geometry.mesh import Mesh
 from windthrow.geometry.rays import holds_triangle
-from windthrow.geometry.rows import area_vectors, dots, lengths, offsets_of, stable_order, sums_by
+from windthrow.geometry.rows import area_vectors, dots, lengths, sums_by
+from windthrow.geometry.vectors import cross, dot, length, load, sub
 
 _WELD = 1e-5  # of the model's size
 _NEST_PROBES = 8
@@ -30,40 +32,36 @@ class _Sizes(NamedTuple):
 def repair(mesh: Mesh) -> Solid:
     if not len(mesh.triangles):
         raise WindthrowError("the model has no triangles")
-    used = np.zeros(len(mesh.positions), bool)
-    used[mesh.triangles] = True
-    positions = mesh.positions.compress(used, axis=0)
+    used, source_triangles = _without_loose_points(len(mesh.positions), mesh.triangles)
+    positions = mesh.positions if used.all() else mesh.positions.compress(used, axis=0)
     frame = frame_around(positions)
-    source_triangles = (np.cumsum(used) - 1)[mesh.triangles]
     shells = find_shells(frame.inward(positions), source_triangles, _WELD * frame.size)
-    points, labels, shell_of_point = shells.points, shells.labels, _shell_of_point(shells)
+    points, labels = shells.points, shells.labels
 
     triangles = _wound(shells.triangles, shells.turned)
-    sizes = _measure(shells, triangles, shell_of_point)
+    sizes = _measure(shells, triangles)
     has_area = sizes.areas > 1e-20
     if not has_area.any():
         raise WindthrowError("the model has no surface: all its triangles have zero area")
-    is_sheet = _are_sheets(mesh, shells, sizes)
-    hosts, inverted, is_sheet = _nest(shells, triangles, shell_of_point, sizes, is_sheet)
+    hosts, inverted, is_sheet = _nest(shells, triangles, sizes, _are_sheets(mesh, shells, sizes))
     turned = (shells.turned ^ inverted[labels]) & ~is_sheet[labels]
-    triangles = _wound(shells.triangles, turned)
-    bodies = np.where(is_sheet, -np.cumsum(is_sheet, dtype=np.int64), hosts)[shell_of_point]
-    rims = rims_of(points, triangles[(shells.is_open & ~is_sheet)[labels]])
+    triangles, sources = _wound(shells.triangles, turned), shells.sources
+    bodies = np.where(is_sheet, -np.cumsum(is_sheet, dtype=np.int64), hosts)[shells.of_point]
+    rims = _rims(shells, triangles, shells.is_open & ~is_sheet)
     fills = fill(points, bodies, rims)
 
-    mesh, corners = _turn_normals(mesh, shells.sources, turned)
-    faces = np.flatnonzero(has_area[labels])
-    triangles = np.concatenate([triangles.take(faces, axis=0), fills])
-    kept = np.zeros(len(points), bool)
-    kept[triangles] = True
+    mesh, corners = _turn_normals(mesh, sources, turned)
+    if not has_area.all():
+        triangles, sources, corners = (a[has_area[labels]] for a in (triangles, sources, corners))
+    kept, triangles = _without_loose_points(len(points), np.concatenate([triangles, fills]))
     return Solid(
         mesh=mesh,
         frame=frame,
         points=points.compress(kept, axis=0),
         bodies=bodies[kept],
-        triangles=(np.cumsum(kept) - 1)[triangles],
-        sources=np.concatenate([shells.sources[faces], np.full(len(fills), -1)]),
-        corners=corners.take(faces, axis=0),
+        triangles=triangles,
+        sources=np.concatenate([sources, np.full(len(fills), -1)]),
+        corners=corners,
         # A repeated face is drawn, but weighs next to nothing.
         thicknesses=np.where(shells.is_copy, 1e-9, 1.0)[is_sheet] * SHEET_THICKNESS * frame.size,
         repairs=Repairs(
@@ -77,42 +75,63 @@ def repair(mesh: Mesh) -> Solid:
 def bodies_of_closed(points: Floats, triangles: Longs) -> tuple[Shells, Longs]:
     """The shells of a mesh that needs no repair, and each point's body."""
     shells = find_shells(points, triangles, None)
-    shell_of_point = _shell_of_point(shells)
-    sizes = _measure(shells, shells.triangles, shell_of_point)
-    hosts = _nest(shells, shells.triangles, shell_of_point, sizes, np.zeros_like(shells.is_open))[0]
-    return shells, hosts[shell_of_point]
+    sizes = _measure(shells, shells.triangles)
+    hosts = _nest(shells, shells.triangles, sizes, np.zeros_like(shells.is_open))[0]
+    return shells, hosts[shells.of_point]
 
 
-def _shell_of_point(shells: Shells) -> Longs:
-    shell_of_point = np.zeros(len(shells.points), np.int64)
-    shell_of_point[shells.triangles] = shells.labels[:, None]
-    return shell_of_point
+def _without_loose_points(count: int, triangles: Ints | Longs) -> tuple[Bools, Longs]:
+    """Which of `count` points the triangles use, and the triangles over those alone."""
+    used, triangles = np.zeros(count, bool), triangles.astype(np.int64, copy=False)
+    used[triangles] = True
+    return used, triangles if used.all() else (np.cumsum(used) - 1)[triangles]
+
+
+def _rims(shells: Shells, triangles: Longs, chosen: Bools) -> Rims:
+    """Those of the `chosen` shells."""
+    return rims_of(shells.points, triangles.compress(chosen[shells.labels], axis=0))
 
 
 def _wound(triangles: Longs, turned: Bools) -> Longs:
     return np.where(turned[:, None], triangles[:, ::-1], triangles) if turned.any() else triangles
 
 
-def _measure(shells: Shells, triangles: Longs, shell_of_point: Longs) -> _Sizes:
+def _measure(shells: Shells, triangles: Longs) -> _Sizes:
     points, count = shells.points, len(shells.is_open)
-    boxes = boxes_by(shell_of_point, points, count)
-    rims = rims_of(points, triangles[shells.is_open[shells.labels]])
-    fans = fans_over(rims)
-    closed = np.concatenate([triangles, fans])
-    owners, vectors = shell_of_point[closed[:, 0]], area_vectors(points, closed)
-    arms = (points - boxes[:, 0].take(shell_of_point, axis=0)).take(closed[:, 0], axis=0)
-    areas = sums_by(shells.labels, lengths(vectors[: len(triangles)]), count)
-    # A fan over a concave rim folds over itself, so its triangles are summed as vectors.
-    fan_rims = np.repeat(np.arange(len(rims.firsts)), np.bincount(rims.loops) - 2)
-    rim_vectors = sums_by(fan_rims, vectors[len(triangles) :], len(rims.firsts))
-    holes = sums_by(shell_of_point[rims.starts[rims.firsts]], lengths(rim_vectors), count)
-    volumes = sums_by(owners, dots(arms, vectors), count) / 3
-    return _Sizes(areas, holes / np.maximum(areas, 1e-300), volumes, boxes)
+    boxes = boxes_by(shells.of_point, points, count)
+    areas, volumes, openness = np.zeros((3, count))
+    _add_sizes(points, triangles, shells.of_point, boxes, areas, volumes)
+    if shells.is_open.any():
+        rims = _rims(shells, triangles, shells.is_open)
+        fans = fans_over(rims)
+        _add_sizes(points, fans, shells.of_point, boxes, np.zeros(count), volumes)
+        # A fan over a concave rim folds over itself, so its triangles are summed as vectors.
+        fan_rims = np.repeat(np.arange(len(rims.firsts)), np.bincount(rims.loops) - 2)
+        rim_vectors = sums_by(fan_rims, area_vectors(points, fans), len(rims.firsts))
+        holes = sums_by(shells.of_point[rims.starts[rims.firsts]], lengths(rim_vectors), count)
+        openness = holes / np.maximum(areas, 1e-300)
+    return _Sizes(areas, openness, volumes, boxes)
+
+
+@kernel
+def _add_sizes(
+    points: Floats, triangles: Longs, of_point: Longs, boxes: Floats, areas: Floats, volumes: Floats
+) -> None:
+    for triangle in range(len(triangles)):
+        shell, a = of_point[triangles[triangle, 0]], load(points, triangles[triangle, 0])
+        b, c = load(points, triangles[triangle, 1]), load(points, triangles[triangle, 2])
+        normal = cross(sub(b, a), sub(c, a))
+        apex = boxes[shell, 0, 0], boxes[shell, 0, 1], boxes[shell, 0, 2]
+        areas[shell] += length(normal) / 2
+        volumes[shell] += dot(sub(a, apex), normal) * (1 / 6)
 
 
 def _are_sheets(mesh: Mesh, shells: Shells, sizes: _Sizes) -> Bools:
     """A shell is a sheet if closing it would be mostly invention, or would enclose nothing."""
     plumpness = np.abs(sizes.volumes) / np.maximum(sizes.areas * np.sqrt(sizes.areas), 1e-300)
+    is_flat: Bools = plumpness < 1e-10
+    if not shells.is_open.any():
+        return is_flat
     see_through = np.array([m.alpha_mode != "OPAQUE" for m in mesh.materials] + [False])
     clear_faces = see_through[mesh.face_materials[shells.sources]]
     is_card = sums_by(shells.labels, clear_faces - 0.5, len(plumpness)) > 0
@@ -127,11 +146,11 @@ def _are_sheets(mesh: Mesh, shells: Shells, sizes: _Sizes) -> Bools:
         hugging = bands[holds & (sizes.openness[others] < 0.5)]
         is_band[hugging] = False
     invented = wide_open | nearly_flat | is_band | shells.is_copy
-    return (shells.is_open & invented) | (plumpness < 1e-10)
+    return (shells.is_open & invented) | is_flat
 
 
 def _nest(
-    shells: Shells, triangles: Longs, shell_of_point: Longs, sizes: _Sizes, is_sheet: Bools
+    shells: Shells, triangles: Longs, sizes: _Sizes, is_sheet: Bools
 ) -> tuple[Longs, Bools, Bools]:
     """Each shell's body, whether to turn it inside out, and whether it is a sheet after all.
 
@@ -151,10 +170,10 @@ def _nest(
     for shell, host in zip(inner[fits].tolist(), outer[fits].tolist(), strict=True):
         around[shell].append(host)
 
-    rims = rims_of(shells.points, triangles[(shells.is_open & ~is_sheet)[shells.labels]])
-    closed = np.concatenate([triangles, fans_over(rims)])
-    owners = shell_of_point[closed[:, 0]]
-    closed, offsets = closed[stable_order(owners)], offsets_of(owners, count).tolist()
+    fans = fans_over(_rims(shells, triangles, shells.is_open & ~is_sheet))
+    closed = np.concatenate([triangles, fans])
+    order, starts = grouped(shells.of_point[closed[:, 0]], count)
+    closed, offsets = closed[order], starts.tolist()
     own_faces = np.bincount(shells.labels).tolist()
 
     def encloses(host: int, shell: int) -> bool:

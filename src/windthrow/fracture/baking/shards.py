@@ -10,9 +10,9 @@ from windthrow.core.threads import both
 from windthrow.fracture.baking.solid import CONTACT_GAP, Solid
 from windthrow.geometry.clip import END, FACE, START, Piece, joined
 from windthrow.geometry.contact import touching
-from windthrow.geometry.labels import components, distinct
+from windthrow.geometry.labels import components, distinct, grouped
 from windthrow.geometry.parts import Parts, merged, parts_of
-from windthrow.geometry.rows import dots, offsets_of, plane_axes, stable_order, sums_by
+from windthrow.geometry.rows import dots, plane_axes, sums_by
 from windthrow.geometry.triangulate import triangulate
 
 
@@ -126,7 +126,7 @@ def _triangulate_caps(piece: Piece, cell_of_point: Longs, planes: Floats) -> tup
     faces = distinct(cell_of_point[starts], caps, piece.bodies[starts])[0]
     corners, polygons = triangulate(places, starts, ends, faces)
 
-    order, offsets = stable_order(polygons), offsets_of(polygons, int(polygons.max(initial=-1)) + 1)
+    order, offsets = grouped(polygons, int(polygons.max(initial=-1)) + 1)
     facets = Facets(caps[order[offsets[:-1]]], offsets, starts[order], ends[order], segments[order])
     first = corners[:, 0]
     return facets, Faces(starts[corners], ~caps[first], polygons[first])

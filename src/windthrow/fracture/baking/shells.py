@@ -5,18 +5,17 @@ from typing import NamedTuple
 import numpy as np
 
 from windthrow.core.arrays import Bools, Floats, Longs
-from windthrow.geometry.labels import components, distinct, overlapping, weld
+from windthrow.geometry.labels import components, distinct, grouped, overlapping, weld
 from windthrow.geometry.rows import (
     area_vectors,
     dots,
     lengths,
-    offsets_of,
     plane_axes,
-    stable_order,
     successors_in_runs,
     sums_by,
     units,
 )
+from windthrow.geometry.sides import Sides, sides_of
 
 _WIDEST_SEAM = 50  # tolerances, between long edges
 
@@ -27,18 +26,9 @@ class Shells(NamedTuple):
     sources: Longs  # for each triangle, the source's
     turned: Bools  # for each triangle, whether it is wound against its shell
     labels: Longs  # for each triangle, its shell
+    of_point: Longs  # for each point, its shell
     is_open: Bools  # for each shell
     is_copy: Bools  # for each shell, whether its faces repeat those of another
-
-
-class _Edges(NamedTuple):
-    """A row for each side of each triangle; side k belongs to triangle k // 3."""
-
-    starts: Longs
-    ends: Longs
-    labels: Longs  # equal for the sides that lie on one edge
-    firsts: Longs  # the first side on the same edge
-    counts: Longs  # how many sides lie on the same edge
 
 
 def find_shells(positions: Floats, source_triangles: Longs, tolerance: float | None) -> Shells:
@@ -48,26 +38,27 @@ def find_shells(positions: Floats, source_triangles: Longs, tolerance: float | N
     """
     welded, firsts = weld(positions)
     points = positions.take(firsts, axis=0)
-    triangles, sources = _proper(welded[source_triangles], np.arange(len(source_triangles)))
-    edges = _edges_of(triangles)
-    if tolerance and (merged := _near_rim_points(points, edges, tolerance)) is not None:
+    triangles, sources = _proper(welded.take(source_triangles), np.arange(len(source_triangles)))
+    sides = sides_of(triangles)
+    if tolerance and (merged := _near_rim_points(points, sides, tolerance)) is not None:
         triangles, sources = _proper(merged[triangles], sources)
-        edges = _edges_of(triangles)
+        sides = sides_of(triangles)
 
     copies = np.zeros(len(triangles), np.int64)
-    if tolerance and (edges.counts > 2).any() and (copies := _copy_numbers(triangles)).any():
-        edges = _edges_of(triangles, copies.repeat(3))
-    patches, turned = _wind_patches(points, triangles, edges)
-    labels, is_open = _join_patches(points, patches, turned, edges)
+    if tolerance and (sides.counts > 2).any() and (copies := _copy_numbers(triangles)).any():
+        sides = sides_of(triangles, copies)
+    patches, turned = _wind_patches(points, triangles, sides)
+    labels, is_open = _join_patches(points, patches, turned, sides)
     is_copy = sums_by(labels, copies, len(is_open)) > 0
-    if is_open.any() and (edges.counts > 2).any():
+    if is_open.any() and (sides.counts > 2).any():
         is_copy |= _backs_onto_others(triangles, labels, is_open)
-    shell_of_point = np.full(len(points), -1)
-    shell_of_point[triangles] = labels[:, None]
-    if shell_of_point.min() < 0 or (shell_of_point[triangles] != labels[:, None]).any():
-        corners, firsts = distinct(triangles.ravel(), np.repeat(labels, 3))
-        points, triangles = points.take(triangles.ravel()[firsts], axis=0), corners.reshape(-1, 3)
-    return Shells(points, triangles, sources, turned, labels, is_open, is_copy)
+    of_corner, of_point = labels.repeat(3), np.full(len(points), -1)
+    of_point[sides.starts] = of_corner
+    if of_point.min() < 0 or (of_point.take(sides.starts) != of_corner).any():
+        corners, firsts = distinct(sides.starts, of_corner)
+        points, of_point = points.take(sides.starts[firsts], axis=0), of_corner[firsts]
+        triangles = corners.reshape(-1, 3)
+    return Shells(points, triangles, sources, turned, labels, of_point, is_open, is_copy)
 
 
 def _proper(triangles: Longs, sources: Longs) -> tuple[Longs, Longs]:
@@ -77,19 +68,12 @@ def _proper(triangles: Longs, sources: Longs) -> tuple[Longs, Longs]:
     return (triangles, sources) if kept.all() else (triangles[kept], sources[kept])
 
 
-def _edges_of(triangles: Longs, *layers: Longs) -> _Edges:
-    """Sides in different layers never share an edge."""
-    starts, ends = triangles.ravel(), triangles.take((1, 2, 0), axis=1).ravel()
-    labels, firsts = distinct(np.minimum(starts, ends) << 32 | np.maximum(starts, ends), *layers)
-    return _Edges(starts, ends, labels, firsts[labels], np.bincount(labels).take(labels))
-
-
-def _near_rim_points(points: Floats, edges: _Edges, tolerance: float) -> Longs | None:
+def _near_rim_points(points: Floats, sides: Sides, tolerance: float) -> Longs | None:
     """The point that stands for each point, or None if all stay apart."""
-    lone = edges.counts == 1
+    lone = sides.counts == 1
     if not lone.any():
         return None
-    starts, ends = edges.starts[lone], edges.ends[lone]
+    starts, ends = sides.starts[lone], sides.ends[lone]
     shortest = np.full(len(points), np.inf)
     np.minimum.at(
         shortest, [starts, ends], lengths(points[ends] - points[starts])[None].repeat(2, 0)
@@ -110,8 +94,8 @@ def _copy_numbers(triangles: Longs) -> Longs:
     """For each triangle, how many earlier ones have the same points in the same order."""
     lowest_first = (triangles.argmin(axis=1)[:, None] + np.arange(3)) % 3
     labels, firsts = distinct(np.take_along_axis(triangles, lowest_first, axis=1))
-    order, numbers = stable_order(labels), np.empty(len(labels), np.int64)
-    numbers[order] = np.arange(len(labels)) - offsets_of(labels, len(firsts))[labels[order]]
+    (order, offsets), numbers = grouped(labels, len(firsts)), np.empty(len(labels), np.int64)
+    numbers[order] = np.arange(len(labels)) - offsets[labels[order]]
     return numbers
 
 
@@ -123,12 +107,12 @@ def _backs_onto_others(triangles: Longs, shells: Longs, is_open: Bools) -> Bools
     return is_open & ~has_own_face
 
 
-def _wind_patches(points: Floats, triangles: Longs, edges: _Edges) -> tuple[Longs, Bools]:
+def _wind_patches(points: Floats, triangles: Longs, sides: Sides) -> tuple[Longs, Bools]:
     """Join triangles across edges that just two share, and mark those wound against the rest."""
     count = len(triangles)
-    sides = np.flatnonzero((edges.counts == 2) & (edges.firsts != np.arange(3 * count)))
-    one, other = sides // 3, edges.firsts[sides] // 3
-    clash = edges.starts[sides] == edges.starts[edges.firsts[sides]]
+    chosen = np.flatnonzero((sides.counts == 2) & (sides.edges != np.arange(3 * count)))
+    one, other = chosen // 3, sides.edges[chosen] // 3
+    clash = sides.starts[chosen] == sides.starts[sides.edges[chosen]]
     turned = np.zeros(count, bool)
     if clash.any():
         # Each triangle stands here twice, once for each winding.
@@ -139,7 +123,7 @@ def _wind_patches(points: Floats, triangles: Longs, edges: _Edges) -> tuple[Long
         areas = lengths(area_vectors(points, triangles))
         turned ^= (sums_by(patches, np.where(turned, areas, -areas), 2 * count) > 0)[patches]
         # A flap that is mostly free edge is a part of its own that happens to touch: leave it be.
-        free_sides = (edges.counts != 2).reshape(-1, 3).sum(axis=1)
+        free_sides = (sides.counts != 2).reshape(-1, 3).sum(axis=1)
         freedom = sums_by(patches, free_sides * turned, 2 * count)
         turned &= (2 * sums_by(patches[one], clash, 2 * count) >= freedom)[patches]
         agree = clash == (turned[one] ^ turned[other])
@@ -148,31 +132,31 @@ def _wind_patches(points: Floats, triangles: Longs, edges: _Edges) -> tuple[Long
 
 
 def _join_patches(
-    points: Floats, patches: Longs, turned: Bools, edges: _Edges
+    points: Floats, patches: Longs, turned: Bools, sides: Sides
 ) -> tuple[Longs, Bools]:
     """Join the patches that end at crowded edges. Returns the shells, and which are open."""
     count = int(patches.max(initial=-1)) + 1
-    if (edges.counts == 2).all() and not turned.any():
-        sides_alike = np.count_nonzero(edges.starts == edges.starts[edges.firsts])
-        if sides_alike == len(edges.starts) // 2:  # the common case: all is clean and closed
+    if (sides.counts == 2).all() and not turned.any():
+        sides_alike = np.count_nonzero(sides.starts == sides.starts[sides.edges])
+        if sides_alike == len(sides.starts) // 2:  # the common case: all is clean and closed
             return patches, np.zeros(count, bool)
-    directions = np.where((edges.starts < edges.ends) ^ turned.repeat(3), 1, -1)
+    directions = np.where((sides.starts < sides.ends) ^ turned.repeat(3), 1, -1)
     # Sides that cancel on an edge of their own are in one patch, and need no more thought.
-    unsettled = (edges.counts > 2) | (np.bincount(edges.labels, directions) != 0)[edges.labels]
-    sides = np.flatnonzero(unsettled | (patches[edges.firsts // 3] != patches.repeat(3)))
+    unsettled = (sides.counts > 2) | (np.bincount(sides.edges, directions) != 0)[sides.edges]
+    chosen = np.flatnonzero(unsettled | (patches[sides.edges // 3] != patches.repeat(3)))
 
     def loose_ends() -> Longs:
-        labels, firsts = distinct(edges.labels[sides], patches[sides // 3])
-        return sides.compress((sums_by(labels, directions[sides], len(firsts)) != 0)[labels])
+        labels, firsts = distinct(sides.edges[chosen], patches[chosen // 3])
+        return chosen.compress((sums_by(labels, directions[chosen], len(firsts)) != 0)[labels])
 
     for by_wedges in (True, False):  # what does not pair off is joined wholesale
         ending = loose_ends()
-        if not len(ending := ending[edges.counts[ending] > 2]):
+        if not len(ending := ending[sides.counts[ending] > 2]):
             break
         if by_wedges:
-            one, other = _wedges(points, edges, directions, ending)
+            one, other = _wedges(points, sides, directions, ending)
         else:
-            labels, firsts = distinct(edges.labels[ending])
+            labels, firsts = distinct(sides.edges[ending])
             one, other = ending, ending[firsts][labels]
         shells, count = components(count, patches[one // 3], patches[other // 3])
         patches = shells[patches]
@@ -181,19 +165,19 @@ def _join_patches(
     return patches, is_open
 
 
-def _wedges(points: Floats, edges: _Edges, directions: Longs, sides: Longs) -> tuple[Longs, Longs]:
+def _wedges(points: Floats, sides: Sides, directions: Longs, chosen: Longs) -> tuple[Longs, Longs]:
     """The pairs of sides whose faces have solid between them, going round their edge.
 
     Faces that lie back to back count as having air between them, so stacked boxes come apart.
     """
-    low = points[np.minimum(edges.starts[sides], edges.ends[sides])]
-    axes = plane_axes(units(points[np.maximum(edges.starts[sides], edges.ends[sides])] - low))
-    wings = points[edges.ends[sides - sides % 3 + (sides + 1) % 3]] - low
+    low = points[np.minimum(sides.starts[chosen], sides.ends[chosen])]
+    axes = plane_axes(units(points[np.maximum(sides.starts[chosen], sides.ends[chosen])] - low))
+    wings = points[sides.ends[chosen - chosen % 3 + (chosen + 1) % 3]] - low
     x, y = (dots(wings, axis) for axis in axes)
     slope = x / np.maximum(np.abs(x) + np.abs(y), 1e-300)
-    turns = (np.where(y > 0, 1 - slope, 3 + slope) - 1e-4 * directions[sides]) % 4
-    sides = sides[np.lexsort((turns, edges.labels[sides]))]
-    firsts = np.flatnonzero(np.diff(edges.labels[sides], prepend=-1))
-    following = sides[successors_in_runs(firsts, len(sides))]
-    is_wedge = (directions[sides] < 0) & (directions[following] > 0)
-    return sides[is_wedge], following[is_wedge]
+    turns = (np.where(y > 0, 1 - slope, 3 + slope) - 1e-4 * directions[chosen]) % 4
+    chosen = chosen[np.lexsort((turns, sides.edges[chosen]))]
+    firsts = np.flatnonzero(np.diff(sides.edges[chosen], prepend=-1))
+    following = chosen[successors_in_runs(firsts, len(chosen))]
+    is_wedge = (directions[chosen] < 0) & (directions[following] > 0)
+    return chosen[is_wedge], following[is_wedge]

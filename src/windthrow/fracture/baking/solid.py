@@ -40,10 +40,11 @@ class Frame(NamedTuple):
     size: float  # the model's longest side in units, from 0.5 to 1
 
     def inward(self, points: Floats) -> Floats:
-        return (points - self.center) / self.unit
+        moved = _shift(np.array(points, np.float64), -self.center)
+        return np.divide(moved, self.unit, out=moved)
 
     def outward(self, points: Floats) -> Floats:
-        return points * self.unit + self.center
+        return _shift(points * self.unit, self.center)
 
 
 class Solid(NamedTuple):
@@ -67,6 +68,13 @@ class Solid(NamedTuple):
         """The thickness of each of `bodies` that is a sheet, and -1 for the solids."""
         sheets: Longs = np.maximum(~bodies, -1)
         return np.append(self.thicknesses, -1.0)[sheets]
+
+
+def _shift(points: Floats, offset: Floats) -> Floats:
+    """In place, and by columns, since numpy is slow to broadcast over rows of three."""
+    for axis in range(3):
+        points[..., axis] += offset[axis]
+    return points
 
 
 def frame_around(points: Floats) -> Frame:

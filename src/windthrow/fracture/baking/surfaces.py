@@ -7,14 +7,13 @@ import numpy as np
 from windthrow.core.arrays import Floats, Longs
 from windthrow.fracture.baking.shards import Faces
 from windthrow.fracture.baking.solid import Solid
-from windthrow.fracture.baking.vertices import Layout, Source, blend, lay_out, weigh_corners
+from windthrow.fracture.baking.vertices import Layout, Source, attribute, blends_of, lay_out
+from windthrow.geometry.labels import grouped
 from windthrow.geometry.rows import (
     area_vectors,
     dots,
     lengths,
-    offsets_of,
     plane_axes,
-    stable_order,
     units,
 )
 from windthrow.geometry.stack import Stack, columns_of, flattened
@@ -27,21 +26,19 @@ class Runs(NamedTuple):
 
 def runs_of(chosen: Longs, labels: Longs, count: int) -> Runs:
     """The `chosen` faces, in a run for each label."""
-    labels = labels[chosen]
-    return Runs(chosen[stable_order(labels)], offsets_of(labels, count))
+    order, offsets = grouped(labels[chosen], count)
+    return Runs(chosen[order], offsets)
 
 
 def source_stack(solid: Solid, points: Floats, faces: Faces, runs: Runs) -> Stack:
     """Faces that come from the source get its attributes, by barycentric weights."""
     source = Source(solid.points, solid.triangles, solid.corners)
     layout = lay_out(source, points, faces.triangles, faces.origins, *runs)
-    places, weights = points.take(layout.points, axis=0), np.empty((len(layout.tags), 2))
-    weigh_corners(source, places, layout.tags, weights)
+    places = points.take(layout.points, axis=0)
+    blends = blends_of(source, places, layout.tags)
     columns = {"positions": solid.frame.outward(places)}
     for name, values in list(columns_of(solid.mesh).items())[1:]:
-        columns[name] = np.empty((len(places), values.shape[1]))
-        is_direction = name in ("normals", "tangents")
-        blend(values, solid.corners, layout.tags, weights, is_direction, columns[name])
+        columns[name] = attribute(values, layout.tags, blends, name in ("normals", "tangents"))
     materials = solid.mesh.face_materials[solid.sources[faces.origins[runs.order]]]
     return _stack(layout, columns, materials, runs)
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from windthrow.core.arrays import Floats, Ints, Longs
-from windthrow.core.kernel import kernel
-from windthrow.geometry.vectors import cross, dot, load, sub
+from windthrow.core.arrays import Floats, Ints, Longs, Vec3
+from windthrow.core.kernel import helper, kernel
+from windthrow.geometry.vectors import cross, dot, length, load, sub
 
 
 class Source(NamedTuple):
@@ -22,6 +22,14 @@ class Layout(NamedTuple):
     points: Longs  # for each vertex
     tags: Longs  # for each vertex: the mesh's vertex that it is, or ~origin
     offsets: Longs  # where each run's vertices start
+
+
+class Blends(NamedTuple):
+    """A row for each vertex that a cut made."""
+
+    vertices: Longs
+    corners: Longs  # the three of the mesh's vertices that it lies between
+    weights: Floats  # of the second and the third
 
 
 def lay_out(
@@ -50,60 +58,74 @@ def _lay_out(
     count = 0
     for run in range(len(offsets) - 1):
         first = count
-        for slot in range(offsets[run], offsets[run + 1]):
-            origin = origins[order[slot]]
+        for slot in range(np.uint32(offsets[run]), np.uint32(offsets[run + 1])):
+            face = np.uint32(order[slot])
             for corner in range(3):
-                point = triangles[order[slot], corner]
-                tag = ~origin
-                if origin < len(source.corners):  # a face that was not cut has its corners in order
-                    own = load(source.points, source.triangles[origin, corner])
-                    if own == load(points, point):
-                        tag = source.corners[origin, corner]
+                point = np.uint32(triangles[face, corner])
+                tag = _tag(source, origins[face], corner, load(points, point))
                 vertex = latest[point, 0]
-                if vertex >= first and layout.tags[vertex] != tag:
+                if vertex >= first and layout.tags[np.uint32(vertex)] != tag:
                     vertex = latest[point, 1]
-                if vertex < first or layout.tags[vertex] != tag:
+                if vertex < first or layout.tags[np.uint32(vertex)] != tag:
                     vertex, count = count, count + 1
-                    layout.points[vertex], layout.tags[vertex] = point, tag
+                    layout.points[np.uint32(vertex)], layout.tags[np.uint32(vertex)] = point, tag
                     latest[point, 0], latest[point, 1] = vertex, latest[point, 0]
                 layout.triangles[slot, corner] = vertex - first
         layout.offsets[run + 1] = count
 
 
+@helper
+def _tag(source: Source, origin: int, corner: int, place: Vec3) -> int:
+    """A face that was not cut has its corners in their old order."""
+    if origin >= len(source.corners):
+        return ~origin
+    own = load(source.points, np.uint32(source.triangles[np.uint32(origin), corner]))
+    return source.corners[np.uint32(origin), corner] if own == place else ~origin
+
+
+def blends_of(source: Source, places: Floats, tags: Longs) -> Blends:
+    vertices = np.flatnonzero(tags < 0)
+    origins = ~tags[vertices]
+    weights = np.empty((len(vertices), 2))
+    _weigh_corners(source, places, vertices, origins, weights)
+    return Blends(vertices, source.corners.take(origins, axis=0), weights)
+
+
 @kernel
-def weigh_corners(source: Source, places: Floats, tags: Longs, weights: Floats) -> None:
-    """For each vertex made by a cut, the weights of its source's second and third corner."""
-    for vertex in range(len(tags)):
-        if tags[vertex] >= 0:
-            continue
-        origin = ~tags[vertex]
+def _weigh_corners(
+    source: Source, places: Floats, vertices: Longs, origins: Longs, weights: Floats
+) -> None:
+    for row, origin in enumerate(origins):
         a = load(source.points, source.triangles[origin, 0])
         ab = sub(load(source.points, source.triangles[origin, 1]), a)
         ac = sub(load(source.points, source.triangles[origin, 2]), a)
-        normal, offset = cross(ab, ac), sub(load(places, vertex), a)
+        normal, offset = cross(ab, ac), sub(load(places, vertices[row]), a)
         whole = max(dot(normal, normal), 1e-300)
         second = min(max(dot(cross(offset, ac), normal) / whole, 0.0), 1.0)
         third = min(max(dot(cross(ab, offset), normal) / whole, 0.0), 1.0 - second)
-        weights[vertex, 0], weights[vertex, 1] = second, third
+        weights[row, 0], weights[row, 1] = second, third
+
+
+def attribute(values: Floats, tags: Longs, blends: Blends, is_direction: bool) -> Floats:
+    """One of the mesh's attributes, for each vertex."""
+    rows = values.take(tags, axis=0, mode="clip")
+    _blend(values, blends, is_direction, rows)
+    return rows
 
 
 @kernel
-def blend(
-    values: Floats, corners: Longs, tags: Longs, weights: Floats, is_direction: bool, out: Floats
-) -> None:
+def _blend(values: Floats, blends: Blends, is_direction: bool, out: Floats) -> None:
     """A blended direction gets length 1 again, and keeps the first corner's handedness."""
-    for vertex in range(len(tags)):
-        if tags[vertex] >= 0:
-            for column in range(values.shape[1]):
-                out[vertex, column] = values[tags[vertex], column]
-            continue
-        origin = ~tags[vertex]
+    corners, weights = blends.corners, blends.weights
+    for row in range(len(corners)):
+        a, b, c = np.uint32(corners[row, 0]), np.uint32(corners[row, 1]), np.uint32(corners[row, 2])
+        vertex = np.uint32(blends.vertices[row])
         for column in range(values.shape[1]):
-            first = values[corners[origin, 0], column]
-            change = (values[corners[origin, 1], column] - first) * weights[vertex, 0]
-            change += (values[corners[origin, 2], column] - first) * weights[vertex, 1]
+            first = values[a, column]
+            change = (values[b, column] - first) * weights[row, 0]
+            change += (values[c, column] - first) * weights[row, 1]
             out[vertex, column] = first if is_direction and column == 3 else first + change
         if is_direction:
-            size = max(np.sqrt(dot(load(out, vertex), load(out, vertex))), 1e-300)
+            size = max(length(load(out, vertex)), 1e-300)
             for column in range(3):
                 out[vertex, column] /= size

@@ -1,0 +1,41 @@
+"""The sides of triangles, and which of them lie on one edge. Side k belongs to triangle k // 3."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from windthrow.core.arrays import Longs
+from windthrow.core.kernel import kernel
+from windthrow.geometry.labels import distinct, grouped
+
+
+class Sides(NamedTuple):
+    starts: Longs
+    ends: Longs
+    edges: Longs  # the first side on the same edge, which names that edge
+    counts: Longs  # how many sides lie on the same edge
+
+
+def sides_of(triangles: Longs, layers: Longs | None = None) -> Sides:
+    """`layers` has a label for each triangle. Those in different layers never share an edge."""
+    starts = triangles.astype(np.int64, copy=False).ravel()
+    ends = np.empty_like(starts)
+    for corner in range(3):
+        ends[corner::3] = triangles[:, (corner + 1) % 3]
+    points, edges = int(starts.max(initial=-1)) + 1, np.minimum(starts, ends)
+    _match(grouped(edges, points)[0], starts, ends, np.full((points, 2), -1), edges)
+    if layers is not None:
+        labels, firsts = distinct(edges, layers.repeat(3))
+        edges = firsts[labels]
+    return Sides(starts, ends, edges, np.bincount(edges).take(edges))
+
+
+@kernel
+def _match(order: Longs, starts: Longs, ends: Longs, latest: Longs, edges: Longs) -> None:
+    """Go through the sides by their lower point. The higher keeps the last lower and its edge."""
+    for slot in range(len(order)):
+        side = np.uint32(order[slot])
+        low, high = min(starts[side], ends[side]), np.uint32(max(starts[side], ends[side]))
+        is_known = latest[high, 0] == low
+        edges[side] = order[slot] + is_known * (latest[high, 1] - order[slot])
+        latest[high, 0], latest[high, 1] = low, edges[side]
