@@ -115,6 +115,15 @@ def test_no_piece_spans_separate_parts(pattern, pieces):
 
 
 @BOTH
+def test_separate_parts_with_one_centre_come_apart(pattern):
+    sizes = [1, 0.8, 0.6, 0.4, 0.2]  # two hollow boxes and a solid one, each inside the last
+    walls = [box((-size,) * 3, (size,) * 3) for size in sizes]
+    walls[1::2] = map(shapes.flipped, walls[1::2])
+    volumes = sorted(piece.volume for piece in leaves(bake(together(*walls), 3, 0, pattern)))
+    assert volumes == pytest.approx([0.4**3, 1.2**3 - 0.8**3, 2**3 - 1.6**3])
+
+
+@BOTH
 def test_a_part_that_touches_nothing_gets_one_weak_bond_to_its_nearest(pattern):
     baked = bake(row_of_boxes(0, 2, 9), 3, pattern=pattern)
     ends = np.sort(baked.centers[baked.bonds.pairs, 0], axis=1).round(6).tolist()
@@ -157,3 +166,10 @@ def test_even_random_triangles_give_closed_pieces(pattern, seed):
     assert len(baked.hierarchy.leaves) == 9
     assert all(is_closed(piece) and piece.volume > 0 for piece in leaves(baked))
     assert_one_island(baked)
+
+
+@pytest.mark.parametrize("seed", [251, 336, 480, 569])
+def test_a_tangle_that_is_mostly_inside_out_still_gets_its_count(seed):
+    draws = np.random.default_rng(seed)
+    tangle = wt.Mesh(draws.normal(size=(12, 3)), draws.integers(0, 12, (12, 3)))
+    assert len(bake(tangle, 20, seed).hierarchy.leaves) == 20

@@ -1,5 +1,6 @@
 """The `windthrow` command. Bad input ends with one line on standard error, never a traceback."""
 
+import gc
 import sys
 import warnings
 from importlib import import_module
@@ -58,4 +59,6 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> None:
-    sys.exit(run(sys.argv[1:]))
+    status = run(sys.argv[1:])
+    gc.freeze()  # else Python spends a third of a second on numba's objects as it exits
+    sys.exit(status)

@@ -52,6 +52,12 @@ def helper(function: _Function) -> _Function:
     return function
 
 
+def builder(function: _Function) -> _Function:
+    """A `helper` that may allocate and return arrays, and so takes longer to compile."""
+    register_jitable(error_model="numpy", no_cfunc_wrapper=True)(function)
+    return function
+
+
 @contextmanager
 def on_first_compile(notify: Callable[[], None]) -> Iterator[None]:
     """Call `notify` once if, inside the block, a kernel has to be compiled and not just loaded."""

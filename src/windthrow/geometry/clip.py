@@ -29,7 +29,7 @@ class Piece(NamedTuple):
 class _Crossings(NamedTuple):
     """The points that one clip makes, chained by the kept end of the edge that each lies on."""
 
-    latest: Longs  # for each old point, the last crossing on an edge of it, or -1
+    latest: Ints  # for each kept point, the last crossing on an edge of it, or -1
     earlier: Longs  # for each crossing, the one before it in that chain
     lost_end: Longs  # for each crossing, the other end of its edge
     exits: Longs  # the new points at which the current face leaves the kept side
@@ -100,22 +100,18 @@ def clip(piece: Piece, heights: Floats, cap: int) -> Piece:
     stays, crossed = _list_staying(piece.edges, renamed, staying)
     points, edges = np.empty((kept + crossed + 1, 3)), np.empty((stays + crossed, 4), np.int32)
     result = Piece(points, np.empty(len(points), np.int32), edges)
+    _copy_kept(piece, renamed, result)
     crossings = _Crossings(
-        np.empty(kept + 1, np.int32),
+        np.empty(kept, np.int32),
         np.empty(crossed, np.int64),
         np.empty(crossed, np.int64),
         np.empty(crossed, np.int64),
         np.empty(crossed, np.int64),
     )
-    slot = 0
-    for point in range(len(heights)):  # a lost point is written too, and then written over
-        store(points, np.uint32(slot), load(piece.points, point))
-        result.bodies[np.uint32(slot)], crossings.latest[np.uint32(slot)] = piece.bodies[point], -1
-        slot += renamed[point] >= 0
-    point_count, edge_count = _clip_faces(
-        piece, heights, cap, renamed, staying[:stays], crossings, result
-    )
-    return Piece(points[:point_count], result.bodies[:point_count], edges[:edge_count])
+    for point in range(kept):
+        crossings.latest[point] = -1
+    made, written = _clip_faces(piece, heights, cap, renamed, staying[:stays], crossings, result)
+    return Piece(points[: kept + made], result.bodies[: kept + made], edges[:written])
 
 
 @helper
@@ -124,14 +120,27 @@ def _rename(heights: Floats, above: bool, renamed: Ints) -> int:
     kept = 0
     for point in range(len(heights)):
         keep = (heights[point] > 0.0) == above
-        renamed[point] = kept | (keep - 1)
+        renamed[point] = kept if keep else -1
         kept += keep
     return kept
 
 
 @helper
+def _copy_kept(piece: Piece, renamed: Ints, result: Piece) -> None:
+    """Lost points are written too, and then written over, so `result` needs a row to spare."""
+    slot = np.uint32(0)
+    for point in range(len(renamed)):
+        store(result.points, slot, load(piece.points, point))
+        result.bodies[slot] = piece.bodies[point]
+        slot = np.uint32(slot + (renamed[point] >= 0))
+
+
+@helper
 def _list_staying(edges: Ints, renamed: Ints, staying: Unsigned) -> tuple[int, int]:
-    """List the edges that keep an end. Counts them, and those among them that are cut."""
+    """List the edges that keep an end. Counts them, and those among them that are cut.
+
+    Every edge is written and only some are counted, as a branch would mispredict.
+    """
     stays = crossed = 0
     for edge in range(len(edges)):
         start = renamed[np.uint32(edges[edge, START])] >= 0
@@ -152,8 +161,8 @@ def _clip_faces(
     crossings: _Crossings,
     result: Piece,
 ) -> tuple[int, int]:
-    """Write each face's kept edges and joins, then the cap. Returns how many points and edges."""
-    edges, out, kept = piece.edges, result.edges, len(crossings.latest) - 1
+    """Write each face's kept edges and joins, then the cap. Counts new points and all edges."""
+    edges, out, kept = piece.edges, result.edges, len(crossings.latest)
     made = written = exits = entries = 0
     cap_end = len(out) - len(crossings.exits) // 2  # every two crossings make one join
     for slot, edge in enumerate(staying):
@@ -182,7 +191,7 @@ def _clip_faces(
                     _write(out, cap_end, end, start, ~cap, -1)
                     cap_end += 1
             written, exits, entries = written + exits, 0, 0
-    return kept + made, cap_end
+    return made, cap_end
 
 
 @helper

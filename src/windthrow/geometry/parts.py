@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from windthrow.core.arrays import Floats, Ints, Longs
-from windthrow.core.kernel import helper, kernel
+from windthrow.core.arrays import Bools, Floats, Index, Ints, Longs, Vec3
+from windthrow.core.kernel import builder, helper, kernel
 from windthrow.geometry.clip import END, FACE, START, Piece
 from windthrow.geometry.labels import grow_box, number_sets, unite
 from windthrow.geometry.vectors import add, add_scaled, cross, dot, length, load, store, sub
@@ -21,60 +21,77 @@ class Parts(NamedTuple):
     bodies: Longs
 
 
-def parts_of(piece: Piece, thicknesses: Floats, *, was_one_solid: bool = False) -> Parts:
-    """`thicknesses[~body]` is the thickness of a sheet.
-
-    `was_one_solid` says that the piece has just been clipped from a single part that is no sheet.
-    """
-    return _parts_of(piece, thicknesses, was_one_solid)
+def parts_of(piece: Piece, thicknesses: Floats) -> Parts:
+    """`thicknesses[~body]` is the thickness of a sheet."""
+    return find_parts(piece, thicknesses, False)
 
 
 @kernel
-def _parts_of(piece: Piece, thicknesses: Floats, was_one_solid: bool) -> Parts:
+def find_parts(piece: Piece, thicknesses: Floats, was_one_solid: bool) -> Parts:
+    """`was_one_solid`: the piece has just been clipped from a single part that is no sheet."""
     labels = np.empty(len(piece.points), np.int64)
     count = _label(piece, was_one_solid, np.empty((len(piece.edges), 2), np.int32), labels)
-    parts = Parts(
-        labels,
-        np.empty(count),
-        np.empty((count, 3)),
-        np.empty((count, 2, 3)),
-        np.empty(count, np.int64),
-    )
+    parts = _new_parts(labels, count)
     _bound(piece, parts)
     _weigh(piece, thicknesses, parts)
     return parts
 
 
+@kernel
 def merged(parts: Parts, labels: Longs) -> Parts:
     """One part for each label, which must count up in order of appearance. Uses `parts` up."""
-    count = _merge(parts, labels)
-    labels, volumes, moments, boxes, bodies = parts
-    return Parts(labels, volumes[:count], moments[:count], boxes[:count], bodies[:count])
-
-
-@kernel
-def _merge(parts: Parts, labels: Longs) -> int:
     count = 0
-    for part in range(len(labels)):
-        into = labels[part]
+    for part, into in enumerate(labels):
         if into == count:
-            parts.volumes[into], parts.bodies[into] = parts.volumes[part], parts.bodies[part]
-            store(parts.moments, into, load(parts.moments, part))
-        else:
-            parts.volumes[into] += parts.volumes[part]
-            store(parts.moments, into, add(load(parts.moments, into), load(parts.moments, part)))
+            _copy(parts, part, parts, into)
+            count += 1
+            continue
+        parts.volumes[into] += parts.volumes[part]
+        store(parts.moments, into, add(load(parts.moments, into), load(parts.moments, part)))
         for axis in range(3):
-            low, high = parts.boxes[part, 0, axis], parts.boxes[part, 1, axis]
-            if into < count:
-                low, high = (
-                    min(low, parts.boxes[into, 0, axis]),
-                    max(high, parts.boxes[into, 1, axis]),
-                )
-            parts.boxes[into, 0, axis], parts.boxes[into, 1, axis] = low, high
-        count += into == count
+            parts.boxes[into, 0, axis] = min(parts.boxes[into, 0, axis], parts.boxes[part, 0, axis])
+            parts.boxes[into, 1, axis] = max(parts.boxes[into, 1, axis], parts.boxes[part, 1, axis])
     for point in range(len(parts.labels)):
         parts.labels[point] = labels[parts.labels[point]]
-    return count
+    of_point, volumes, moments, boxes, bodies = parts
+    return Parts(of_point, volumes[:count], moments[:count], boxes[:count], bodies[:count])
+
+
+@builder
+def picked(parts: Parts, chosen: Bools) -> Parts:
+    """The `chosen` parts, over their own points alone."""
+    renamed, labels = np.empty(len(chosen), np.int64), np.empty(len(parts.labels), np.int64)
+    count = points = 0
+    for part in range(len(chosen)):
+        renamed[part], count = count, count + chosen[part]
+    for part in parts.labels:
+        labels[points], points = renamed[part], points + chosen[part]
+    result = _new_parts(labels[:points], count)
+    for part in range(len(chosen)):
+        if chosen[part]:
+            _copy(parts, part, result, renamed[part])
+    return result
+
+
+@helper
+def corner(boxes: Floats, box: Index, side: int) -> Vec3:
+    """The lowest for side 0, and the highest for 1."""
+    return boxes[box, side, 0], boxes[box, side, 1], boxes[box, side, 2]
+
+
+@builder
+def _new_parts(labels: Longs, count: int) -> Parts:
+    moments, boxes = np.empty((count, 3)), np.empty((count, 2, 3))
+    return Parts(labels, np.empty(count), moments, boxes, np.empty(count, np.int64))
+
+
+@helper
+def _copy(parts: Parts, part: int, target: Parts, into: int) -> None:
+    target.volumes[into], target.bodies[into] = parts.volumes[part], parts.bodies[part]
+    for axis in range(3):
+        target.moments[into, axis] = parts.moments[part, axis]
+        for side in range(2):
+            target.boxes[into, side, axis] = parts.boxes[part, side, axis]
 
 
 @helper
@@ -151,7 +168,7 @@ def _weigh(piece: Piece, thicknesses: Floats, parts: Parts) -> None:
             volume = length(normal) / 2 * thicknesses[~parts.bodies[part]]
             weight = volume / 3
         else:
-            apex = parts.boxes[part, 0, 0], parts.boxes[part, 0, 1], parts.boxes[part, 0, 2]
+            apex = corner(parts.boxes, part, 0)
             volume = dot(sub(a, apex), normal) * (1 / 6)
             corners, weight = add(corners, apex), volume / 4
         parts.volumes[part] += volume

@@ -53,6 +53,13 @@ def length(a: Vec3) -> float:
 
 
 @helper
+def longest_axis(extents: Vec3) -> int:
+    """The first of equals."""
+    axis = int(extents[1] > extents[0])
+    return 2 if extents[2] > extents[axis] else axis
+
+
+@helper
 def unit(a: Vec3) -> Vec3:
     """`a` at length 1, or +Y where it has no length."""
     size = length(a)

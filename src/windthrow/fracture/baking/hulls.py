@@ -69,17 +69,29 @@ def hulls_of(
     once = np.minimum(volumes / summed, 1).tolist()
     sizes = lengths(boxes[:, 1] - boxes[:, 0]).tolist()
     big_void = 0.01 * float(np.prod(boxes[:, 1].max(axis=0) - boxes[:, 0].min(axis=0)))
-    hulls: list[list[Floats]] = [[] for _ in volumes]
-    for shard, wrap in zip(wraps.shards.tolist(), wraps.hulls, strict=True):
-        leaf, found = owners[shard], [wrap]
+    found: list[tuple[int, Hull]] = []
+    columns = wraps.shards, owners[wraps.shards], shards.volumes[wraps.shards]
+    for wrap, shard, leaf, volume in zip(wraps.hulls, *(c.tolist() for c in columns), strict=True):
         fit = _Fit(wraps.thicknesses.item(shard), big_void, once[leaf], solid.thicknesses)
-        if _is_loose(wrap, shards.volumes.item(shard), sizes[shard], fit, 0):
-            cell = shards.cell_of[shard]
-            piece = shards.cells[cell]
-            own = shards.of_point[cell_offsets[cell] : cell_offsets[cell + 1]] == shard
-            piece = select(piece, own & _collides(solid, piece))
-            found = _tighter(piece, boxes[shard].tolist(), fit, 1)
-        hulls[leaf] += [frozen(solid.frame.outward(hull.points)) for hull in found]
+        if not _is_loose(wrap, volume, sizes[shard], fit, 0):
+            found.append((leaf, wrap))
+            continue
+        cell = shards.cell_of[shard]
+        piece = shards.cells[cell]
+        own = shards.of_point[cell_offsets[cell] : cell_offsets[cell + 1]] == shard
+        piece = select(piece, own & _collides(solid, piece))
+        found += [(leaf, hull) for hull in _tighter(piece, boxes[shard].tolist(), fit, 1)]
+    return _by_leaf(found, len(volumes), solid.frame)
+
+
+def _by_leaf(found: list[tuple[int, Hull]], count: int, frame: Frame) -> list[list[Floats]]:
+    """The points of each leaf's hulls, as views of one array in the model's frame."""
+    points = np.concatenate([np.zeros((0, 3)), *(hull.points for _, hull in found)])
+    points, start = frozen(frame.outward(points)), 0
+    hulls: list[list[Floats]] = [[] for _ in range(count)]
+    for leaf, hull in found:
+        hulls[leaf].append(points[start : start + len(hull.points)])
+        start += len(hull.points)
     return hulls
 
 

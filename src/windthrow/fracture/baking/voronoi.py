@@ -92,7 +92,8 @@ def _shares(job: Job, count: int) -> list[int]:
 def _seeds(shards: Shards, sizes: Floats, islands: Longs, pieces: int) -> Longs:
     """Up to `pieces` shards to grow leaves from: the best of each island, then the fullest."""
     fullness = shards.volumes / sizes
-    worthy = worth_a_leaf(sums_by(islands, shards.volumes, int(islands.max()) + 1), pieces)
+    volumes = np.maximum(shards.volumes, 0.0)  # a tangled shell is inside out in places
+    worthy = worth_a_leaf(sums_by(islands, volumes, int(islands.max()) + 1), pieces)
     fullness[~worthy[islands]] = -np.inf
     least = _SPECK * fullness[fullness > 0].sum() / pieces
     fullness[best_of(islands, fullness)[worthy]] = np.inf
