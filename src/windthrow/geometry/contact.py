@@ -28,6 +28,9 @@ class _Meshes(NamedTuple):
     triangles: Longs  # sorted by mesh
     offsets: Longs
     bodies: Longs
+    volumes: Floats  # negative for the wall of a cavity
+    cavities: Longs  # sorted by the mesh that they hollow
+    cavity_offsets: Longs
     boxes: Floats  # of each mesh
     triangle_boxes: Floats
     block_boxes: Floats  # scratch: boxes round runs of `near`
@@ -62,12 +65,21 @@ def touching(
         triangles.take(chosen, axis=0),
         offsets,
         parts.bodies,
+        parts.volumes,
+        *_cavities(parts, pairs),
         boxes,
         triangle_boxes,
         np.empty((math.isqrt(len(chosen)) + 2, 2, 3)),
         np.empty(len(chosen), np.int64),
     )
     return labels, _unite_touching(scene, pairs, gap, labels)
+
+
+def _cavities(parts: Parts, pairs: Longs) -> tuple[Longs, Longs]:
+    hosts, cavities = np.concatenate([pairs, pairs[:, ::-1]]).T
+    hollows = (parts.volumes[cavities] < 0) & (parts.bodies[hosts] == parts.bodies[cavities])
+    order, offsets = grouped(hosts[hollows], len(parts.volumes))
+    return cavities[hollows][order], offsets
 
 
 @kernel
@@ -90,8 +102,20 @@ def _unite_touching(scene: _Meshes, pairs: Longs, gap: float, labels: Longs) -> 
 
 @helper
 def _encloses(scene: _Meshes, outer: int, inner: int) -> bool:
+    """Whether `inner` lies in the material of `outer`. Loose in one of its cavities is not that."""
+    if scene.bodies[outer] < 0 or scene.volumes[outer] < 0 or not _winds_round(scene, outer, inner):
+        return False
+    if scene.bodies[inner] != scene.bodies[outer]:
+        for slot in range(scene.cavity_offsets[outer], scene.cavity_offsets[outer + 1]):
+            if _winds_round(scene, scene.cavities[slot], inner):
+                return False
+    return True
+
+
+@helper
+def _winds_round(scene: _Meshes, outer: int, inner: int) -> bool:
     offsets = scene.offsets
-    if scene.bodies[outer] < 0 or offsets[inner] == offsets[inner + 1]:
+    if offsets[inner] == offsets[inner + 1]:
         return False
     if not boxes_meet(scene.triangle_boxes, offsets[inner], scene.boxes, outer, 0.0):
         return False
