@@ -132,16 +132,17 @@ def growth(pattern):
     yield Figure(f"`{pattern}`, peak for a million triangles", million[2], "MB", at_most=2048)
 
 
-def start_up():
+def start_up(pattern):
     with tempfile.TemporaryDirectory() as folder:
         command = ["-m", "windthrow", "bake", CORPUS / "kaykit_barrel.glb", "-o", f"{folder}/a.glb"]
+        command += ["--pattern", pattern]
         environment = os.environ | {"WINDTHROW_CACHE": folder}
-        for name, target in (("The first bake ever, compiling", 30), ("A later process", 2)):
+        for name, target in (("the first bake ever, compiling", 30), ("a later process", 2)):
             start = time.perf_counter()
             subprocess.run(
                 [sys.executable, *command], env=environment, check=True, capture_output=True
             )
-            yield Figure(name, time.perf_counter() - start, "s", at_most=target)
+            yield Figure(f"`{pattern}`, {name}", time.perf_counter() - start, "s", at_most=target)
 
 
 def measure() -> list[Figure]:
@@ -149,4 +150,4 @@ def measure() -> list[Figure]:
         sys.exit(f"This benchmark needs these models in {CORPUS}: {', '.join(MODELS.values())}")
     # Growth comes first: a child process starts with its parent's peak memory.
     growths = [*growth("planes"), *growth("voronoi")]
-    return [*against_peers(), *growths, *start_up()]
+    return [*against_peers(), *growths, *start_up("planes"), *start_up("voronoi")]

@@ -14,7 +14,7 @@ from typer import Argument, Option
 
 import windthrow as wt
 from windthrow.cli.messages import compile_notice, counted, say
-from windthrow.core.errors import WindthrowError, unknown_name
+from windthrow.core.errors import WindthrowError
 from windthrow.core.files import write_file
 from windthrow.core.text import printable
 
@@ -157,14 +157,13 @@ def _spare_textures(mesh: "wt.Mesh", picture: Path | None) -> None:
 
 
 def _pattern(name: str, focus: tuple[float, float, float] | None) -> Any:
-    patterns = wt.fracture.PATTERNS
-    if name.lower() not in patterns:
-        raise unknown_name("pattern", name, patterns)
-    chosen: Any = patterns[name.lower()]
+    from windthrow.fracture.patterns import PATTERNS, pattern_of
+
+    chosen: Any = pattern_of(name)
     if focus is None:
         return chosen
     if not hasattr(chosen, "focus"):
-        able = ", ".join(key for key, pattern in patterns.items() if hasattr(pattern, "focus"))
+        able = ", ".join(key for key, pattern in PATTERNS.items() if hasattr(pattern, "focus"))
         raise WindthrowError(f"--focus does not apply to {name}, only to {able}")
     return dataclasses.replace(chosen, focus=focus)
 
