@@ -43,7 +43,7 @@ def warped(places: Floats, axis: Floats, factor: float) -> Floats:
 
 
 def sites_for(pattern: Voronoi | Glass, stuff: Stuff, frame: Frame, count: int, key: int) -> Sites:
-    """About `count` sites. Only those of `glass` may lie outside the model."""
+    """`count` sites. Only those of `glass` may lie outside the model."""
     if isinstance(pattern, Glass):
         return _web(pattern, stuff, frame, count, key)
     axis, factor = np.eye(3)[(stuff.box[1] - stuff.box[0]).argmax()], 1.0
@@ -65,8 +65,14 @@ def sites_for(pattern: Voronoi | Glass, stuff: Stuff, frame: Frame, count: int, 
     order = morton_order(warped(places, axis, factor))
     running = np.cumsum((weights / sizes)[order])
     shares = (np.arange(count) + random.uniform(random.branch(key, -1), np.arange(count))) / count
-    chosen = order[np.unique(np.searchsorted(running, shares * running[-1]))]
+    chosen = order[_unrepeated(np.searchsorted(running, shares * running[-1]), len(order))]
     return Sites(places[chosen], sizes[chosen], axis, factor)
+
+
+def _unrepeated(draws: Longs, limit: int) -> Longs:
+    """Sorted draws below `limit`, with repeats moved on. A lost site would cost a second cutting."""
+    steps = np.arange(len(draws))
+    return np.minimum(np.maximum.accumulate(draws - steps), limit - len(draws)) + steps
 
 
 def _within_reach(frame: Frame, point: tuple[float, float, float]) -> Floats:
