@@ -1,4 +1,4 @@
-"""Nearest-point queries, on a tree of boxes over points in Morton order."""
+"""Nearest-point queries, on a tree of boxes over points in order of place."""
 
 from typing import NamedTuple
 
@@ -28,8 +28,21 @@ def morton_order(points: Floats) -> Longs:
     return stable_order(cells[:, 0] | cells[:, 1] << 1 | cells[:, 2] << 2)
 
 
-def point_tree(points: Floats, labels: Longs) -> PointTree:
-    ids, width = morton_order(points), 1 << (len(points) - 1).bit_length()
+def halving_order(points: Floats) -> Longs:
+    """Slower to find than `morton_order`, but its tree has no overlaps and answers faster."""
+    ids, width = np.arange(len(points)), 1 << (len(points) - 1).bit_length()
+    while width > 2:
+        places, runs = points[ids], np.arange(len(ids)) // width
+        starts = np.arange(0, len(ids), width)
+        extents = np.maximum.reduceat(places, starts) - np.minimum.reduceat(places, starts)
+        ids = ids[np.lexsort((points[ids, extents.argmax(axis=1)[runs]], runs))]
+        width //= 2
+    return ids
+
+
+def point_tree(points: Floats, labels: Longs, ids: Longs) -> PointTree:
+    """`ids` is one of the orders above."""
+    width = 1 << (len(points) - 1).bit_length()
     boxes, shared = np.empty((2 * width, 2, 3)), np.full(2 * width, -1)
     boxes[:, 0], boxes[:, 1] = np.inf, -np.inf
     boxes[width : width + len(ids)] = points[ids, None]
@@ -47,7 +60,8 @@ def point_tree(points: Floats, labels: Longs) -> PointTree:
 def closest_strangers(points: Floats, labels: Longs, count: int) -> Longs:
     """For each label, its point and the differently labelled point that are closest, (count, 2)."""
     pairs = np.zeros((count, 2), np.int64)
-    _closest_strangers(point_tree(points, labels), points, labels, np.full(count, np.inf), pairs)
+    tree = point_tree(points, labels, morton_order(points))
+    _closest_strangers(tree, points, labels, np.full(count, np.inf), pairs)
     return pairs
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from windthrow.core.arrays import Bools, Floats, Longs
 from windthrow.core.kernel import kernel
 from windthrow.geometry.ears import Rings, clip_ears
-from windthrow.geometry.labels import boxes_by, components, grouped, overlapping
+from windthrow.geometry.labels import boxes_by, components, distinct, grouped, overlapping
 from windthrow.geometry.rows import appended, best_of, offsets_of, rows_of, sums_by
 
 
@@ -14,7 +14,8 @@ def triangulate(places: Floats, starts: Longs, ends: Longs, faces: Longs) -> tup
 
     Edge i runs from point `starts[i]`, which lies at the 2D `places[i]`, to point `ends[i]`.
     Outlines run counter-clockwise. A polygon is an outline with its holes. A hole in no outline is
-    a polygon that faces the other way. Faces that share a point must not mingle their edges.
+    a polygon that faces the other way. Edges with equal rows in `faces` are one face, and faces
+    that share a point must not mingle their edges.
     """
     after = _successors(starts, ends)
     loops, count = components(len(after), np.arange(len(after)), after)
@@ -60,7 +61,8 @@ def _hosts(
     hosts = np.arange(len(areas))
     if not (areas < 0).any():
         return hosts
-    pairs = overlapping(boxes_by(loops, np.column_stack([x, y, 0 * x]), len(areas)), faces)
+    boxes = boxes_by(loops, np.column_stack([x, y, 0 * x]), len(areas))
+    pairs = overlapping(boxes, distinct(faces)[0])
     holes, outlines = np.concatenate([pairs, pairs[:, ::-1]]).T
     fits = (areas[holes] < 0) & (areas[outlines] >= -0.999999 * areas[holes])
     holes, outlines = holes[fits], outlines[fits]

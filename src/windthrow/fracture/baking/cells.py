@@ -12,7 +12,7 @@ from windthrow.fracture.baking.division import upper_half
 from windthrow.fracture.baking.sites import Sites, warped
 from windthrow.geometry.clip import FACE, SCAFFOLD, START, Piece, box_piece, carve, clip, joined
 from windthrow.geometry.labels import boxes_by, distinct
-from windthrow.geometry.nearest import PointTree, nearest, point_tree
+from windthrow.geometry.nearest import PointTree, halving_order, nearest, point_tree
 from windthrow.geometry.rows import dots, lengths, offsets_of, rows_of
 from windthrow.geometry.vectors import add_scaled, dot, length, load, sub
 
@@ -72,7 +72,7 @@ def _trim(piece: Piece, room: Floats, box: Floats, depth: int) -> tuple[Piece, F
 
 def _diagram(places: Floats, sites: Sites, room: Floats) -> tuple[Longs, Longs, Floats]:
     """Each site with each of its neighbours within `room`, and the box of each cell."""
-    tree, box = point_tree(places, np.arange(len(places))), box_piece(room)
+    tree, box = point_tree(places, np.arange(len(places)), halving_order(places)), box_piece(room)
     warp = np.array([sites.axis, sites.axis * (sites.factor - 1)])
     cells = [_cell(box, tree, places, warp, site) for site in range(len(places))]
     owners = np.repeat(np.arange(len(cells)), [len(cell.points) for cell in cells])

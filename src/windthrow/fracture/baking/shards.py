@@ -123,7 +123,7 @@ def _triangulate_caps(piece: Piece, cell_of_point: Longs, planes: Floats) -> tup
     segments = np.column_stack([dots(p, axis) for p in (tails, heads) for axis in (across, up)])
     # Seen from outside, the cap of a piece above its plane is mirrored.
     places = np.column_stack([segments[:, 0], segments[:, 1] * (1 - 2 * (caps & 1))])
-    faces = distinct(cell_of_point[starts], caps, piece.bodies[starts])[0]
+    faces = np.column_stack([cell_of_point[starts], caps, piece.bodies[starts]])
     corners, polygons = triangulate(places, starts, ends, faces)
 
     order, offsets = grouped(polygons, int(polygons.max(initial=-1)) + 1)

@@ -70,7 +70,7 @@ def sites_for(pattern: Voronoi | Glass, stuff: Stuff, frame: Frame, count: int, 
 
 
 def _unrepeated(draws: Longs, limit: int) -> Longs:
-    """Sorted draws below `limit`, with repeats moved on. A lost site would cost a second cutting."""
+    """Sorted draws below `limit`, with repeats moved on. Losing a site means cutting twice."""
     steps = np.arange(len(draws))
     return np.minimum(np.maximum.accumulate(draws - steps), limit - len(draws)) + steps
 
