@@ -1,16 +1,27 @@
 """A hierarchy for leaves that were cut all at once: merges along bonds, in reverse."""
 
 import heapq
+from typing import NamedTuple
 
 import numpy as np
 
 from windthrow.core.arrays import Floats, Longs
+from windthrow.core.kernel import helper, kernel
 from windthrow.fracture.baking.division import Job, upper_half
 from windthrow.fracture.baking.links import Links
 from windthrow.fracture.baking.shards import Shards
 from windthrow.fracture.hierarchy import Hierarchy
-from windthrow.geometry.labels import boxes_by
+from windthrow.geometry.labels import boxes_by, find, grouped
 from windthrow.geometry.rows import sums_by
+
+
+class _Borders(NamedTuple):
+    """Each cluster's contacts, as a chain that ends at -1. Merging joins two chains."""
+
+    firsts: Longs  # for each cluster; the rest are for each border
+    following: Longs
+    others: Longs  # the cluster across it, which may since have been merged
+    areas: Floats
 
 
 class _Clusters:
@@ -63,30 +74,70 @@ def merge_upward(
 
 
 def _merge_bonded(clusters: _Clusters, pairs: Longs, areas: Floats) -> list[int]:
+    """Merge until no two clusters share a bond, and return those that are left."""
+    count, owners = len(clusters.volumes), pairs.ravel()
+    order, offsets = grouped(owners, count)
+    bonded = np.flatnonzero(np.diff(offsets))
+    firsts, following = np.full(2 * count, -1), np.arange(1, len(order) + 1)
+    firsts[bonded], following[offsets[bonded + 1] - 1] = offsets[bonded], -1
+    borders = _Borders(firsts, following, owners[order ^ 1], areas[order >> 1])
+    parents, volumes = np.arange(2 * count), np.array(clusters.volumes + [0.0] * count)
+    for mate, small in _merges(borders, parents, volumes, np.full(2 * count, -1)):
+        clusters.merge(mate, small)
+    return [cluster for cluster in range(len(clusters.volumes)) if parents[cluster] == cluster]
+
+
+@kernel
+def _merges(
+    borders: _Borders, parents: Longs, volumes: Floats, seen: Longs
+) -> list[tuple[int, int]]:
     """Merge the smallest cluster with the small neighbour that it shares most with, to the end."""
-    volumes = clusters.volumes
-    shared: dict[int, dict[int, float]] = {leaf: {} for leaf in range(len(volumes))}
-    for (first, second), area in zip(pairs.tolist(), areas.tolist(), strict=True):
-        shared[first][second] = shared[second][first] = shared[first].get(second, 0.0) + area
-    queue = sorted(zip(volumes, shared, strict=True))
-    while queue:
+    count = len(parents) // 2
+    queue = [(volumes[leaf], leaf) for leaf in range(count)]
+    heapq.heapify(queue)
+    merges = [(0, 0) for _ in range(0)]  # typed
+    while len(queue):
         small = heapq.heappop(queue)[1]
-        if not shared.get(small):
+        if parents[small] != small:
             continue
-        around = shared.pop(small)
-        mate = max(around, key=lambda other: around[other] / max(volumes[other], 1e-100))
-        merged = clusters.merge(mate, small)
-        for other, area in shared.pop(mate).items():
-            around[other] = around.get(other, 0.0) + area
-        del around[small], around[mate]
-        for other, area in around.items():
-            theirs = shared[other]
-            theirs.pop(small, None)
-            theirs.pop(mate, None)
-            theirs[merged] = area
-        shared[merged] = around
+        _tidy(borders, parents, small, seen)
+        border, last, mate, best = borders.firsts[small], -1, -1, -np.inf
+        while border >= 0:
+            other = borders.others[border]
+            score = borders.areas[border] / max(volumes[other], 1e-100)
+            if score > best:
+                mate, best = other, score
+            border, last, seen[other] = borders.following[border], border, -1
+        if mate < 0:
+            continue
+        merged = count + len(merges)
+        merges.append((mate, small))
+        parents[mate] = parents[small] = merged
+        volumes[merged] = volumes[mate] + volumes[small]
+        borders.firsts[merged], borders.following[last] = (
+            borders.firsts[small],
+            borders.firsts[mate],
+        )
         heapq.heappush(queue, (volumes[merged], merged))
-    return list(shared)
+    return merges
+
+
+@helper
+def _tidy(borders: _Borders, parents: Longs, cluster: int, seen: Longs) -> None:
+    """Leave `cluster` one border with each neighbour, and note it in `seen`, which was all -1."""
+    border, last, borders.firsts[cluster] = borders.firsts[cluster], -1, -1
+    while border >= 0:
+        other, following = find(parents, borders.others[border]), borders.following[border]
+        if seen[other] >= 0:
+            borders.areas[seen[other]] += borders.areas[border]
+        elif other != cluster:
+            if last < 0:
+                borders.firsts[cluster] = border
+            else:
+                borders.following[last] = border
+            seen[other], last = border, border
+            borders.others[border], borders.following[border] = other, -1
+        border = following
 
 
 def _split_downward(
