@@ -26,7 +26,8 @@ attributes, hulls and mass, with the bonds. manifold3d starts from a ready `Mani
 alone, splits the largest piece through its middle 99 times, and reads the meshes back; it may use
 every core. Each gives its shortest of five turns. three-pinata runs once, under node. Ratios are
 geometric means over four closed models: a statue, a tea cup, a chair and a mug. Growth is measured
-on a torus in fresh processes, and memory is the rise in peak resident size. Start-up is the whole
+on a torus in fresh processes, also by the shortest of five turns, since the cost of fresh pages
+varies widely in a virtual machine. Memory is the rise in peak resident size. Start-up is the whole
 `windthrow bake` command on a barrel of 561 triangles.
 """
 MODELS = {
@@ -109,7 +110,7 @@ def one_size(pattern, steps, pieces):
     """In a process of its own: seconds, the rise in peak megabytes, and the peak itself."""
     whole_bake(torus(), pattern, 20)
     before, mesh = peak_megabytes(), torus(steps, steps // 2)
-    seconds = best_seconds(lambda: whole_bake(mesh, pattern, pieces), repeats=2)[0]
+    seconds = best_seconds(lambda: whole_bake(mesh, pattern, pieces))[0]
     print(json.dumps([seconds, peak_megabytes() - before, peak_megabytes()]))
 
 

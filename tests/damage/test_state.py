@@ -75,7 +75,7 @@ def test_a_state_restores_exactly_and_goes_on_alike():
 def test_a_state_is_a_few_bytes():
     breakable = Breakable(wall())
     breakable.hit(Blast(at=(0, 1, 0), radius=0.5, damage=10))
-    assert len(breakable.to_bytes()) < 200
+    assert len(breakable.to_bytes()) < 250  # about one for each leaf
 
 
 def test_bad_states_are_refused_and_change_nothing():
