@@ -8,6 +8,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -26,9 +28,9 @@ attributes, hulls and mass, with the bonds. manifold3d starts from a ready `Mani
 alone, splits the largest piece through its middle 99 times, and reads the meshes back; it may use
 every core. Each gives its shortest of five turns. three-pinata runs once, under node. Ratios are
 geometric means over four closed models: a statue, a tea cup, a chair and a mug. Growth is measured
-on a torus in fresh processes, also by the shortest of five turns, since the cost of fresh pages
-varies widely in a virtual machine. Memory is the rise in peak resident size. Start-up is the whole
-`windthrow bake` command on a barrel of 561 triangles.
+on a torus: ten small bakes and one large take five turns each. Memory is the rise in peak resident
+size in a fresh process. Start-up is the whole `windthrow bake` command on a barrel of 561
+triangles.
 """
 MODELS = {
     "statue": "pinata_statue.glb",
@@ -38,6 +40,11 @@ MODELS = {
 }
 TARGETS = {"planes": 6, "voronoi": 3}
 PIECES = 100
+MILLION = (1000, PIECES)  # steps round a torus, and pieces
+GROWTHS = {
+    "100,000 to 1,000,000 triangles": ((316, PIECES), MILLION),
+    "1,000 to 10,000 pieces": ((100, 1000), (100, 10_000)),
+}
 
 
 def whole_bake(mesh, pattern, pieces=PIECES):
@@ -106,31 +113,44 @@ def peak_megabytes():
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
-def one_size(pattern, steps, pieces):
-    """In a process of its own: seconds, the rise in peak megabytes, and the peak itself."""
+def torus_bake(pattern, steps, pieces):
+    return partial(whole_bake, torus(steps, steps // 2), pattern, pieces)
+
+
+def memory_of(pattern, steps, pieces):
+    """In a process of its own: the rise in peak megabytes, and the peak itself."""
     whole_bake(torus(), pattern, 20)
-    before, mesh = peak_megabytes(), torus(steps, steps // 2)
-    seconds = best_seconds(lambda: whole_bake(mesh, pattern, pieces))[0]
-    print(json.dumps([seconds, peak_megabytes() - before, peak_megabytes()]))
+    before = peak_megabytes()
+    torus_bake(pattern, steps, pieces)()
+    return peak_megabytes() - before, peak_megabytes()
+
+
+def times_of(pattern, small, large):
+    """Ten small bakes make one turn: a short turn would more often find the machine quiet."""
+    one = torus_bake(pattern, *small)
+    ten, seconds = best_seconds(lambda: [one() for _ in range(10)], torus_bake(pattern, *large))
+    return ten / 10, seconds
+
+
+def in_new_process(function, *arguments):
+    code = f"import json, benchmarks.bake as b; print(json.dumps(b.{function.__name__}{arguments}))"
+    return json.loads(subprocess.check_output([sys.executable, "-c", code]))
 
 
 def growth(pattern):
-    def run(steps, pieces):
-        code = f"import benchmarks.bake as b; b.one_size({pattern!r}, {steps}, {pieces})"
-        return json.loads(subprocess.check_output([sys.executable, "-c", code]))
-
-    million = run(1000, 100)
-    for what, small, large in (
-        ("100,000 to 1,000,000 triangles", run(316, 100), million),
-        ("1,000 to 10,000 pieces", run(100, 1000), run(100, 10_000)),
-    ):
-        for column, (cost, unit) in enumerate((("time", "s"), ("memory", "MB"))):
-            before, after = small[column], large[column]
+    peaks = {size: in_new_process(memory_of, pattern, *size) for size in chain(*GROWTHS.values())}
+    for what, (small, large) in GROWTHS.items():
+        for cost, unit, (before, after) in (
+            ("time", "s", in_new_process(times_of, pattern, small, large)),
+            ("memory", "MB", (peaks[small][0], peaks[large][0])),
+        ):
             detail = f"{before:.3g} to {after:.3g} {unit}"
             yield Figure(
                 f"`{pattern}`, {cost} from {what}", after / before, at_most=12, detail=detail
             )
-    yield Figure(f"`{pattern}`, peak for a million triangles", million[2], "MB", at_most=2048)
+    yield Figure(
+        f"`{pattern}`, peak for a million triangles", peaks[MILLION][1], "MB", at_most=2048
+    )
 
 
 def start_up(pattern):
