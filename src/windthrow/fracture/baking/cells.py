@@ -6,17 +6,18 @@ from functools import partial
 import numpy as np
 
 from windthrow.core.arrays import Floats, Longs, Vec3
-from windthrow.core.kernel import helper, kernel
+from windthrow.core.kernel import builder, helper, kernel
 from windthrow.core.threads import both
 from windthrow.fracture.baking.division import upper_half
 from windthrow.fracture.baking.sites import Sites, warped
-from windthrow.geometry.clip import FACE, SCAFFOLD, START, Piece, box_piece, carve, clip, joined
-from windthrow.geometry.labels import boxes_by, distinct
+from windthrow.geometry.clip import FACE, SCAFFOLD, Piece, box_piece, carve, clip
+from windthrow.geometry.labels import boxes_by, distinct, grow_box
 from windthrow.geometry.nearest import PointTree, halving_order, nearest, point_tree
 from windthrow.geometry.rows import dots, lengths, offsets_of, rows_of
 from windthrow.geometry.vectors import add_scaled, dot, length, load, sub
 
 _TRIM = 0.25  # of a side: less is not worth copying the piece for
+_NEIGHBOURS = 24  # a first guess at the room that a cell needs; about 15 is usual
 _FEW = 6  # cells, which are carved from one piece
 _WORTH_TRIMMING, _WORTH_A_THREAD = 400, 8000  # edges
 
@@ -72,18 +73,53 @@ def _trim(piece: Piece, room: Floats, box: Floats, depth: int) -> tuple[Piece, F
 
 def _diagram(places: Floats, sites: Sites, room: Floats) -> tuple[Longs, Longs, Floats]:
     """Each site with each of its neighbours within `room`, and the box of each cell."""
-    tree, box = point_tree(places, np.arange(len(places)), halving_order(places)), box_piece(room)
+    count, box = len(places), box_piece(room)
+    tree = point_tree(places, np.arange(count), halving_order(places))
     warp = np.array([sites.axis, sites.axis * (sites.factor - 1)])
-    cells = [_cell(box, tree, places, warp, site) for site in range(len(places))]
-    owners = np.repeat(np.arange(len(cells)), [len(cell.points) for cell in cells])
-    points, _, edges = joined(cells)
-    edges = edges[edges[:, FACE] < 0]
-    pairs = np.column_stack([owners[edges[:, START]], ~edges[:, FACE] >> 1])
+    boxes = np.empty((count, 2, 3))
+    boxes[:, 0], boxes[:, 1] = np.inf, -np.inf
+
+    def pairs_of(start: int, end: int) -> Longs:
+        own_tree, found = tree._replace(stack=tree.stack.copy()), _NEIGHBOURS * (end - start)
+        while True:
+            pairs = np.empty((found, 2), np.int64)
+            found = _list_neighbours(box, own_tree, places, warp, start, end, boxes, pairs)
+            if found <= len(pairs):
+                return pairs[:found]
+
+    middle = count // 2
+    pairs = np.concatenate(both(partial(pairs_of, 0, middle), partial(pairs_of, middle, count)))
     pairs = pairs[distinct(pairs)[1]]
-    return pairs[:, 0], pairs[:, 1], boxes_by(owners, points, len(cells))
+    return pairs[:, 0], pairs[:, 1], boxes
 
 
 @kernel
+def _list_neighbours(
+    box: Piece,
+    tree: PointTree,
+    places: Floats,
+    warp: Floats,
+    start: int,
+    end: int,
+    boxes: Floats,
+    pairs: Longs,
+) -> int:
+    """Box the cells from `start` to `end`. Counts their faces, and lists as many as fit."""
+    found = 0
+    for site in range(start, end):
+        points, _, edges = _cell(box, tree, places, warp, site)
+        for point in range(len(points)):
+            grow_box(boxes, site, points, point)
+        for edge in range(len(edges)):
+            face = edges[edge, FACE]
+            if face < 0 and (edge == 0 or face != edges[edge - 1, FACE]):
+                if found < len(pairs):
+                    pairs[found, 0], pairs[found, 1] = site, ~face >> 1
+                found += 1
+    return found
+
+
+@builder
 def _cell(cell: Piece, tree: PointTree, places: Floats, warp: Floats, site: int) -> Piece:
     """Clip a box until no corner of it is nearer to another site. Cap 2k faces site k."""
     own, corner = load(places, site), np.int64(0)

@@ -12,8 +12,9 @@ from windthrow.geometry.clip import END, FACE, START, Piece, joined
 from windthrow.geometry.contact import touching
 from windthrow.geometry.labels import components, distinct, grouped
 from windthrow.geometry.parts import Parts, merged, parts_of
-from windthrow.geometry.rows import dots, plane_axes, sums_by
+from windthrow.geometry.rows import plane_axes, sums_by
 from windthrow.geometry.triangulate import triangulate
+from windthrow.geometry.vectors import dot, load
 
 
 class Facets(NamedTuple):
@@ -113,16 +114,26 @@ def _fans(piece: Piece, cell_of_point: Longs) -> tuple[Faces, int]:
     return faces, _fan_source_faces(piece.edges, cell_of_point, faces)
 
 
+@kernel
+def _lay_flat(
+    points: Floats, edges: Ints, across: Floats, up: Floats, segments: Floats, places: Floats
+) -> None:
+    """Each cap edge on its plane's axes; and its start as seen from outside the piece."""
+    for edge in range(len(edges)):
+        cap = ~edges[edge, FACE]
+        u, v = load(across, cap >> 1), load(up, cap >> 1)
+        tail, head = load(points, edges[edge, START]), load(points, edges[edge, END])
+        segments[edge, 0], segments[edge, 1] = dot(tail, u), dot(tail, v)
+        segments[edge, 2], segments[edge, 3] = dot(head, u), dot(head, v)
+        places[edge, 0], places[edge, 1] = dot(tail, u), dot(tail, v) * (1 - 2 * (cap & 1))
+
+
 def _triangulate_caps(piece: Piece, cell_of_point: Longs, planes: Floats) -> tuple[Facets, Faces]:
-    starts, ends, caps = (
-        piece.edges.compress(piece.edges[:, FACE] < 0, axis=0).astype(np.int64).T[:3]
-    )
-    caps = ~caps
-    across, up = (axis.take(caps >> 1, axis=0) for axis in plane_axes(planes[:, :3]))
-    tails, heads = piece.points.take(starts, axis=0), piece.points.take(ends, axis=0)
-    segments = np.column_stack([dots(p, axis) for p in (tails, heads) for axis in (across, up)])
-    # Seen from outside, the cap of a piece above its plane is mirrored.
-    places = np.column_stack([segments[:, 0], segments[:, 1] * (1 - 2 * (caps & 1))])
+    edges = piece.edges.compress(piece.edges[:, FACE] < 0, axis=0)
+    segments, places = np.empty((len(edges), 4)), np.empty((len(edges), 2))
+    _lay_flat(piece.points, edges, *plane_axes(planes[:, :3]), segments, places)
+    starts, ends = edges[:, START].astype(np.int64), edges[:, END].astype(np.int64)
+    caps = ~edges[:, FACE].astype(np.int64)
     faces = np.column_stack([cell_of_point[starts], caps, piece.bodies[starts]])
     corners, polygons = triangulate(places, starts, ends, faces)
 
