@@ -196,3 +196,9 @@ def test_voronoi_draws_every_site_that_it_is_asked_for(focus):
     pattern = wt.fracture.Voronoi(focus=focus, focus_radius=focus and 0.01)
     sites = sites_for(pattern, stuff, solid.frame, 2000, key=1)
     assert len(np.unique(sites.places, axis=0)) == 2000
+
+
+def test_cells_with_more_neighbours_than_expected_are_cut_the_same(monkeypatch):
+    expected = bake(torus(), 40).digest()
+    monkeypatch.setattr("windthrow.fracture.baking.cells._NEIGHBOURS", 1)
+    assert bake(torus(), 40).digest() == expected
