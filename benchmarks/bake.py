@@ -8,8 +8,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from functools import partial
-from itertools import chain
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -28,9 +26,10 @@ attributes, hulls and mass, with the bonds. manifold3d starts from a ready `Mani
 alone, splits the largest piece through its middle 99 times, and reads the meshes back; it may use
 every core. Each gives its shortest of five turns. three-pinata runs once, under node. Ratios are
 geometric means over four closed models: a statue, a tea cup, a chair and a mug. Growth is measured
-on a torus: ten small bakes and one large take five turns each. Memory is the rise in peak resident
-size in a fresh process. Start-up is the whole `windthrow bake` command on a barrel of 561
-triangles.
+on a torus, one bake to a process, by the median of five turns; memory is the rise in peak resident
+size. Repeated in one process, a small bake reuses its heap and a large one does not, so where fresh
+pages are dear, as in a virtual machine, that ratio can pass 12. Start-up is the whole
+`windthrow bake` command on a barrel of 561 triangles.
 """
 MODELS = {
     "statue": "pinata_statue.glb",
@@ -113,44 +112,30 @@ def peak_megabytes():
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
-def torus_bake(pattern, steps, pieces):
-    return partial(whole_bake, torus(steps, steps // 2), pattern, pieces)
-
-
-def memory_of(pattern, steps, pieces):
-    """In a process of its own: the rise in peak megabytes, and the peak itself."""
+def one_size(pattern, steps, pieces):
+    """In a process of its own: seconds, the rise in peak megabytes, and the peak itself."""
     whole_bake(torus(), pattern, 20)
-    before = peak_megabytes()
-    torus_bake(pattern, steps, pieces)()
-    return peak_megabytes() - before, peak_megabytes()
-
-
-def times_of(pattern, small, large):
-    """Ten small bakes make one turn: a short turn would more often find the machine quiet."""
-    one = torus_bake(pattern, *small)
-    ten, seconds = best_seconds(lambda: [one() for _ in range(10)], torus_bake(pattern, *large))
-    return ten / 10, seconds
-
-
-def in_new_process(function, *arguments):
-    code = f"import json, benchmarks.bake as b; print(json.dumps(b.{function.__name__}{arguments}))"
-    return json.loads(subprocess.check_output([sys.executable, "-c", code]))
+    before, mesh = peak_megabytes(), torus(steps, steps // 2)
+    start = time.perf_counter()
+    whole_bake(mesh, pattern, pieces)
+    print(json.dumps([time.perf_counter() - start, peak_megabytes() - before, peak_megabytes()]))
 
 
 def growth(pattern):
-    peaks = {size: in_new_process(memory_of, pattern, *size) for size in chain(*GROWTHS.values())}
-    for what, (small, large) in GROWTHS.items():
-        for cost, unit, (before, after) in (
-            ("time", "s", in_new_process(times_of, pattern, small, large)),
-            ("memory", "MB", (peaks[small][0], peaks[large][0])),
-        ):
+    def run(steps, pieces):
+        code = f"import benchmarks.bake as b; b.one_size({pattern!r}, {steps}, {pieces})"
+        return json.loads(subprocess.check_output([sys.executable, "-c", code]))
+
+    for what, sizes in GROWTHS.items():
+        small, large = np.median([[run(*size) for size in sizes] for _ in range(5)], axis=0)
+        for column, (cost, unit) in enumerate((("time", "s"), ("memory", "MB"))):
+            before, after = small[column], large[column]
             detail = f"{before:.3g} to {after:.3g} {unit}"
             yield Figure(
                 f"`{pattern}`, {cost} from {what}", after / before, at_most=12, detail=detail
             )
-    yield Figure(
-        f"`{pattern}`, peak for a million triangles", peaks[MILLION][1], "MB", at_most=2048
-    )
+        if MILLION in sizes:
+            yield Figure(f"`{pattern}`, peak for a million triangles", large[2], "MB", at_most=2048)
 
 
 def start_up(pattern):
