@@ -26,10 +26,10 @@ attributes, hulls and mass, with the bonds. manifold3d starts from a ready `Mani
 alone, splits the largest piece through its middle 99 times, and reads the meshes back; it may use
 every core. Each gives its shortest of five turns. three-pinata runs once, under node. Ratios are
 geometric means over four closed models: a statue, a tea cup, a chair and a mug. Growth is measured
-on a torus, one bake to a process, by the median of five turns; memory is the rise in peak resident
-size. Repeated in one process, a small bake reuses its heap and a large one does not, so where fresh
-pages are dear, as in a virtual machine, that ratio can pass 12. Start-up is the whole
-`windthrow bake` command on a barrel of 561 triangles.
+on a torus in fresh processes, also by the shortest of five turns, and memory is the rise in peak
+resident size. A small bake reuses its heap, and a large one needs fresh pages, whose cost varies
+thirtyfold in a virtual machine. User time, summed over both threads, leaves that cost out.
+Start-up is the whole `windthrow bake` command on a barrel of 561 triangles.
 """
 MODELS = {
     "statue": "pinata_statue.glb",
@@ -39,11 +39,7 @@ MODELS = {
 }
 TARGETS = {"planes": 6, "voronoi": 3}
 PIECES = 100
-MILLION = (1000, PIECES)  # steps round a torus, and pieces
-GROWTHS = {
-    "100,000 to 1,000,000 triangles": ((316, PIECES), MILLION),
-    "1,000 to 10,000 pieces": ((100, 1000), (100, 10_000)),
-}
+COSTS = (("time", "s", 12), ("user time", "s", None), ("memory", "MB", 12))
 
 
 def whole_bake(mesh, pattern, pieces=PIECES):
@@ -112,13 +108,22 @@ def peak_megabytes():
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
+def user_seconds():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_utime
+
+
 def one_size(pattern, steps, pieces):
-    """In a process of its own: seconds, the rise in peak megabytes, and the peak itself."""
+    """In a process of its own: each of `COSTS`, and then the peak in megabytes."""
     whole_bake(torus(), pattern, 20)
-    before, mesh = peak_megabytes(), torus(steps, steps // 2)
-    start = time.perf_counter()
-    whole_bake(mesh, pattern, pieces)
-    print(json.dumps([time.perf_counter() - start, peak_megabytes() - before, peak_megabytes()]))
+    before, mesh, works = peak_megabytes(), torus(steps, steps // 2), []
+
+    def job():
+        start = user_seconds()
+        whole_bake(mesh, pattern, pieces)
+        works.append(user_seconds() - start)
+
+    seconds = best_seconds(job)[0]
+    print(json.dumps([seconds, min(works), peak_megabytes() - before, peak_megabytes()]))
 
 
 def growth(pattern):
@@ -126,16 +131,15 @@ def growth(pattern):
         code = f"import benchmarks.bake as b; b.one_size({pattern!r}, {steps}, {pieces})"
         return json.loads(subprocess.check_output([sys.executable, "-c", code]))
 
-    for what, sizes in GROWTHS.items():
-        small, large = np.median([[run(*size) for size in sizes] for _ in range(5)], axis=0)
-        for column, (cost, unit) in enumerate((("time", "s"), ("memory", "MB"))):
-            before, after = small[column], large[column]
-            detail = f"{before:.3g} to {after:.3g} {unit}"
-            yield Figure(
-                f"`{pattern}`, {cost} from {what}", after / before, at_most=12, detail=detail
-            )
-        if MILLION in sizes:
-            yield Figure(f"`{pattern}`, peak for a million triangles", large[2], "MB", at_most=2048)
+    million = run(1000, 100)
+    for what, small, large in (
+        ("100,000 to 1,000,000 triangles", run(316, 100), million),
+        ("1,000 to 10,000 pieces", run(100, 1000), run(100, 10_000)),
+    ):
+        for (cost, unit, most), before, after in zip(COSTS, small, large, strict=False):
+            name, detail = f"`{pattern}`, {cost} from {what}", f"{before:.3g} to {after:.3g} {unit}"
+            yield Figure(name, after / before, at_most=most, detail=detail)
+    yield Figure(f"`{pattern}`, peak for a million triangles", million[-1], "MB", at_most=2048)
 
 
 def start_up(pattern):
