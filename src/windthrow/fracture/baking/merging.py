@@ -74,52 +74,44 @@ def merge_upward(
 
 
 def _merge_bonded(clusters: _Clusters, pairs: Longs, areas: Floats) -> list[int]:
-    """Merge until no two clusters share a bond, and return those that are left."""
+    """Merge the smallest cluster with a neighbour, to the end. Returns the clusters left."""
     count, owners = len(clusters.volumes), pairs.ravel()
     order, offsets = grouped(owners, count)
     bonded = np.flatnonzero(np.diff(offsets))
     firsts, following = np.full(2 * count, -1), np.arange(1, len(order) + 1)
     firsts[bonded], following[offsets[bonded + 1] - 1] = offsets[bonded], -1
     borders = _Borders(firsts, following, owners[order ^ 1], areas[order >> 1])
-    parents, volumes = np.arange(2 * count), np.array(clusters.volumes + [0.0] * count)
-    for mate, small in _merges(borders, parents, volumes, np.full(2 * count, -1)):
-        clusters.merge(mate, small)
+    parents, seen = np.arange(2 * count), np.full(2 * count, -1)
+    volumes = np.array(clusters.volumes + [0.0] * count)
+    queue = sorted(zip(clusters.volumes, range(count), strict=True))
+    while queue:
+        small, merged = heapq.heappop(queue)[1], len(clusters.volumes)
+        if parents[small] != small:
+            continue
+        if (mate := _join_mate(borders, parents, volumes, seen, small, merged)) >= 0:
+            volumes[merged] = clusters.volumes[clusters.merge(mate, small)]
+            heapq.heappush(queue, (clusters.volumes[merged], merged))
     return [cluster for cluster in range(len(clusters.volumes)) if parents[cluster] == cluster]
 
 
 @kernel
-def _merges(
-    borders: _Borders, parents: Longs, volumes: Floats, seen: Longs
-) -> list[tuple[int, int]]:
-    """Merge the smallest cluster with the small neighbour that it shares most with, to the end."""
-    count = len(parents) // 2
-    queue = [(volumes[leaf], leaf) for leaf in range(count)]
-    heapq.heapify(queue)
-    merges = [(0, 0) for _ in range(0)]  # typed
-    while len(queue):
-        small = heapq.heappop(queue)[1]
-        if parents[small] != small:
-            continue
-        _tidy(borders, parents, small, seen)
-        border, last, mate, best = borders.firsts[small], -1, -1, -np.inf
-        while border >= 0:
-            other = borders.others[border]
-            score = borders.areas[border] / max(volumes[other], 1e-100)
-            if score > best:
-                mate, best = other, score
-            border, last, seen[other] = borders.following[border], border, -1
-        if mate < 0:
-            continue
-        merged = count + len(merges)
-        merges.append((mate, small))
+def _join_mate(
+    borders: _Borders, parents: Longs, volumes: Floats, seen: Longs, small: int, merged: int
+) -> int:
+    """Join `small` to the small neighbour that it shares most with. Returns that one, or -1."""
+    _tidy(borders, parents, small, seen)
+    border, last, mate, best = borders.firsts[small], -1, -1, -np.inf
+    while border >= 0:
+        other = borders.others[border]
+        score = borders.areas[border] / max(volumes[other], 1e-100)
+        if score > best:
+            mate, best = other, score
+        border, last, seen[other] = borders.following[border], border, -1
+    if mate >= 0:
         parents[mate] = parents[small] = merged
-        volumes[merged] = volumes[mate] + volumes[small]
-        borders.firsts[merged], borders.following[last] = (
-            borders.firsts[small],
-            borders.firsts[mate],
-        )
-        heapq.heappush(queue, (volumes[merged], merged))
-    return merges
+        borders.firsts[merged] = borders.firsts[small]
+        borders.following[last] = borders.firsts[mate]
+    return mate
 
 
 @helper
