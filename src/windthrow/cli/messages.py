@@ -19,7 +19,7 @@ def compile_notice() -> AbstractContextManager[None]:
 
 
 def say_compiling() -> None:
-    say("Compiling what this run needs, once for this machine. It takes up to half a minute.")
+    say("Compiling what this run needs, once for this machine. It can take about half a minute.")
 
 
 def counted(count: int, noun: str) -> str:
