@@ -73,9 +73,13 @@ def test_a_state_restores_exactly_and_goes_on_alike():
 
 
 def test_a_state_is_a_few_bytes():
-    breakable = Breakable(wall())
-    breakable.hit(Blast(at=(0, 1, 0), radius=0.5, damage=10))
-    assert len(breakable.to_bytes()) < 250  # about one for each leaf
+    def size(bake):
+        breakable = Breakable(bake)
+        breakable.hit(Blast(at=(0, 1, 0), radius=0.5, damage=10))
+        return len(breakable.to_bytes())
+
+    assert size(wall(seed=2)) < 200
+    assert size(wall()) <= 200
 
 
 def test_bad_states_are_refused_and_change_nothing():
