@@ -9,6 +9,7 @@ from windthrow.core.arrays import Floats, Longs, Vec3
 from windthrow.core.kernel import helper, kernel
 from windthrow.geometry.labels import (
     boxes_meet,
+    empty_boxes,
     find,
     grouped,
     grow_box,
@@ -58,8 +59,6 @@ def touching(
     chosen = np.flatnonzero(involved[meshes])
     order, offsets = grouped(meshes[chosen], len(boxes))
     chosen = chosen[order]
-    triangle_boxes = np.empty((len(chosen), 2, 3))
-    triangle_boxes[:, 0], triangle_boxes[:, 1] = np.inf, -np.inf
     scene = _Meshes(
         points,
         triangles.take(chosen, axis=0),
@@ -68,7 +67,7 @@ def touching(
         parts.volumes,
         *_cavities(parts, pairs),
         boxes,
-        triangle_boxes,
+        empty_boxes(len(chosen)),
         np.empty((math.isqrt(len(chosen)) + 2, 2, 3)),
         np.empty(len(chosen), np.int64),
     )

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from windthrow.core.arrays import Floats, Longs
+from windthrow.core.arrays import Floats, Index, Longs, Vec3
 from windthrow.core.kernel import helper, kernel
 from windthrow.core.random import mix
 
@@ -40,10 +40,16 @@ def grouped(labels: NDArray[Any], count: int) -> tuple[Longs, Longs]:
     return order, offsets[:-1]
 
 
-def boxes_by(labels: NDArray[Any], points: Floats, count: int) -> Floats:
-    """The lowest and highest corner of the points with each label, shape (count, 2, 3)."""
+def empty_boxes(count: int) -> Floats:
+    """Inside out, so that each can grow round its first point."""
     boxes = np.empty((count, 2, 3))
     boxes[:, 0], boxes[:, 1] = np.inf, -np.inf
+    return boxes
+
+
+def boxes_by(labels: NDArray[Any], points: Floats, count: int) -> Floats:
+    """The lowest and highest corner of the points with each label, shape (count, 2, 3)."""
+    boxes = empty_boxes(count)
     _grow_boxes(boxes, _for_kernel(labels, np.int64), _for_kernel(points, np.float64))
     return boxes
 
@@ -146,6 +152,12 @@ def _same_row(rows: Longs, first: int, second: int) -> bool:
     while column < rows.shape[1] and rows[first, column] == rows[second, column]:
         column += 1
     return bool(column == rows.shape[1])
+
+
+@helper
+def box_corner(boxes: Floats, box: Index, side: int) -> Vec3:
+    """The lowest for side 0, and the highest for 1."""
+    return boxes[box, side, 0], boxes[box, side, 1], boxes[box, side, 2]
 
 
 @helper

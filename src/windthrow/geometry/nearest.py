@@ -6,6 +6,7 @@ import numpy as np
 
 from windthrow.core.arrays import Floats, Longs, Vec3
 from windthrow.core.kernel import helper, kernel
+from windthrow.geometry.labels import empty_boxes
 from windthrow.geometry.rows import stable_order
 from windthrow.geometry.vectors import load
 
@@ -43,8 +44,7 @@ def halving_order(points: Floats) -> Longs:
 def point_tree(points: Floats, labels: Longs, ids: Longs) -> PointTree:
     """`ids` is one of the orders above."""
     width = 1 << (len(points) - 1).bit_length()
-    boxes, shared = np.empty((2 * width, 2, 3)), np.full(2 * width, -1)
-    boxes[:, 0], boxes[:, 1] = np.inf, -np.inf
+    boxes, shared = empty_boxes(2 * width), np.full(2 * width, -1)
     boxes[width : width + len(ids)] = points[ids, None]
     shared[width : width + len(ids)] = labels[ids]
     while width > 1:

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from windthrow.core.arrays import Bools, Floats, Index, Ints, Longs, Vec3
+from windthrow.core.arrays import Bools, Floats, Ints, Longs
 from windthrow.core.kernel import builder, helper, kernel
 from windthrow.geometry.clip import END, FACE, START, Piece
-from windthrow.geometry.labels import grow_box, number_sets, unite
+from windthrow.geometry.labels import box_corner, grow_box, number_sets, unite
 from windthrow.geometry.vectors import add, add_scaled, cross, dot, length, load, store, sub
 
 
@@ -71,12 +71,6 @@ def picked(parts: Parts, chosen: Bools) -> Parts:
         if chosen[part]:
             _copy(parts, part, result, renamed[part])
     return result
-
-
-@helper
-def corner(boxes: Floats, box: Index, side: int) -> Vec3:
-    """The lowest for side 0, and the highest for 1."""
-    return boxes[box, side, 0], boxes[box, side, 1], boxes[box, side, 2]
 
 
 @builder
@@ -168,7 +162,7 @@ def _weigh(piece: Piece, thicknesses: Floats, parts: Parts) -> None:
             volume = length(normal) / 2 * thicknesses[~parts.bodies[part]]
             weight = volume / 3
         else:
-            apex = corner(parts.boxes, part, 0)
+            apex = box_corner(parts.boxes, part, 0)
             volume = dot(sub(a, apex), normal) * (1 / 6)
             corners, weight = add(corners, apex), volume / 4
         parts.volumes[part] += volume

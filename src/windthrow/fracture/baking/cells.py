@@ -11,7 +11,7 @@ from windthrow.core.threads import both
 from windthrow.fracture.baking.division import upper_half
 from windthrow.fracture.baking.sites import Sites, warped
 from windthrow.geometry.clip import FACE, SCAFFOLD, Piece, box_piece, carve, clip
-from windthrow.geometry.labels import boxes_by, distinct, grow_box
+from windthrow.geometry.labels import boxes_by, distinct, empty_boxes, grow_box
 from windthrow.geometry.nearest import PointTree, halving_order, nearest, point_tree
 from windthrow.geometry.rows import dots, lengths, offsets_of, rows_of
 from windthrow.geometry.vectors import add_scaled, dot, length, load, sub
@@ -76,8 +76,7 @@ def _diagram(places: Floats, sites: Sites, room: Floats) -> tuple[Longs, Longs, 
     count, box = len(places), box_piece(room)
     tree = point_tree(places, np.arange(count), halving_order(places))
     warp = np.array([sites.axis, sites.axis * (sites.factor - 1)])
-    boxes = np.empty((count, 2, 3))
-    boxes[:, 0], boxes[:, 1] = np.inf, -np.inf
+    boxes = empty_boxes(count)
 
     def pairs_of(start: int, end: int) -> Longs:
         own_tree, found = tree._replace(stack=tree.stack.copy()), _NEIGHBOURS * (end - start)

@@ -9,8 +9,8 @@ from windthrow.core import maths, random
 from windthrow.core.arrays import Bools, Floats, Ints, Longs, Vec3
 from windthrow.core.kernel import builder, helper, kernel
 from windthrow.geometry.clip import FACE, START, Piece, clip
-from windthrow.geometry.labels import boxes_meet, number_sets, unite
-from windthrow.geometry.parts import Parts, corner, find_parts, merged, picked
+from windthrow.geometry.labels import box_corner, boxes_meet, number_sets, unite
+from windthrow.geometry.parts import Parts, find_parts, merged, picked
 from windthrow.geometry.vectors import add, dot, load, longest_axis, scale, sub, unit
 
 Plane = tuple[float, float, float, float]  # a unit normal, and an offset along it
@@ -125,7 +125,7 @@ def volume_of(chunk: Chunk) -> float:
 def extents_of(chunk: Chunk) -> Vec3:
     """Those of the largest lump."""
     lump = _largest(chunk.lumps.volumes)
-    return sub(corner(chunk.lumps.boxes, lump, 1), corner(chunk.lumps.boxes, lump, 0))
+    return sub(box_corner(chunk.lumps.boxes, lump, 1), box_corner(chunk.lumps.boxes, lump, 0))
 
 
 @helper
@@ -181,7 +181,7 @@ def _normal(key: int, longest: int, bias: float) -> Vec3:
 def _center(lumps: Parts, lump: int) -> Vec3:
     """The centre of mass, kept within the box."""
     x, y, z = scale(load(lumps.moments, lump), 1 / max(lumps.volumes[lump], 1e-100))
-    low, high = corner(lumps.boxes, lump, 0), corner(lumps.boxes, lump, 1)
+    low, high = box_corner(lumps.boxes, lump, 0), box_corner(lumps.boxes, lump, 1)
     x, y, z = max(x, low[0]), max(y, low[1]), max(z, low[2])
     return min(x, high[0]), min(y, high[1]), min(z, high[2])
 

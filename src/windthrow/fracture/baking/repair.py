@@ -10,7 +10,7 @@ from windthrow.core.kernel import kernel
 from windthrow.fracture.baking.shells import Shells, find_shells
 from windthrow.fracture.baking.solid import SHEET_THICKNESS, Repairs, Solid, frame_around
 from windthrow.geometry.holes import Rims, fans_over, fill, rims_of
-from windthrow.geometry.labels import boxes_by, grouped, overlapping
+from windthrow.geometry.labels import box_corner, boxes_by, grouped, overlapping
 from windthrow.geometry.mesh import Mesh
 from windthrow.geometry.rays import holds_triangle
 from windthrow.geometry.rows import area_vectors, dots, lengths, sums_by
@@ -121,7 +121,7 @@ def _add_sizes(
         shell, a = of_point[triangles[triangle, 0]], load(points, triangles[triangle, 0])
         b, c = load(points, triangles[triangle, 1]), load(points, triangles[triangle, 2])
         normal = cross(sub(b, a), sub(c, a))
-        apex = boxes[shell, 0, 0], boxes[shell, 0, 1], boxes[shell, 0, 2]
+        apex = box_corner(boxes, shell, 0)
         areas[shell] += length(normal) / 2
         volumes[shell] += dot(sub(a, apex), normal) * (1 / 6)
 
